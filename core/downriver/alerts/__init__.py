@@ -1,0 +1,1 @@
+"""Decides who is told of an incident, and delivers each alert once."""

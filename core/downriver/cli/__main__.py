@@ -1,0 +1,3 @@
+from downriver.cli.main import main
+
+main(prog_name="downriver")

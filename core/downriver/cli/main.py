@@ -1,0 +1,61 @@
+"""The `downriver` command."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from downriver import __version__
+from downriver.errors import DownriverError
+
+COULD_NOT_RUN = 2
+
+# Each command's module in `commands`, and its summary. Listing them imports none of them.
+COMMANDS = {
+    "up": ("serve", "Run everything on this machine, with a private PostgreSQL."),
+    "demo": ("demo", "Run everything with a sample shop that breaks."),
+    "server": ("serve", "Run the HTTP API and the projector."),
+    "worker": ("serve", "Run the Celery workers."),
+    "scheduler": ("serve", "Wake the workers when work is due."),
+    "migrate": ("store", "Bring the database to this version's schema."),
+    "ingest": ("ingest", "Send files of OpenLineage events."),
+    "dbt": ("dbt", "Send dbt's artifacts."),
+    "sql": ("sql", "Read lineage from SQL files."),
+    "impact": ("impact", "Show what is downstream of a dataset, column or job."),
+    "upstream": ("impact", "Show what is upstream of a dataset, column or job."),
+    "doctor": ("doctor", "List the blind spots of the graph."),
+    "contract": ("contract", "Test, lint, compare and export data contracts."),
+    "gate": ("gate", "Stop a breaking change, or bad data, before it spreads."),
+    "backtest": ("backtest", "Show what a detector would have flagged."),
+    "rebuild": ("store", "Derive the graph again from the event log."),
+    "export": ("store", "Write the event log as JSON Lines."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"downriver.cli.commands.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except DownriverError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(COULD_NOT_RUN)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="downriver")
+def main() -> None:
+    """Finds what broke in your data, why, and who is affected."""

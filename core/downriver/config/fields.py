@@ -1,0 +1,77 @@
+"""The base class and the field types that the sections of downriver.yml share."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatchcase
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from downriver.config.yaml_file import Location
+
+Problems = Iterator[tuple[Location, str]]
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_AMOUNT = re.compile(r"(\d+(?:\.\d+)?) *(ms|[smhdw]) *", re.IGNORECASE)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _an_empty_key_is_absent(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+
+def matches(name: str, pattern: str) -> bool:
+    """A pattern is a name or a glob. A name that holds `[` or `*` still matches itself."""
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def next_time(schedule: str, after: datetime, timezone: str = "UTC") -> datetime:
+    return next(CronSim(schedule, after.astimezone(ZoneInfo(timezone)))).astimezone(UTC)
+
+
+def _duration(given: Any) -> timedelta:
+    if isinstance(given, timedelta):
+        return given
+    written = str(given).strip()
+    if re.fullmatch(r"\d+(\.\d+)?", written):
+        return timedelta(seconds=float(written))
+    if not written or _AMOUNT.sub("", written):
+        raise ValueError(f"{given!r} is not a duration such as 30s, 5m, 1h30m or 2d")
+    amounts = _AMOUNT.findall(written)
+    return timedelta(seconds=sum(float(n) * _SECONDS[unit.lower()] for n, unit in amounts))
+
+
+def _cron(schedule: str) -> str:
+    try:
+        next_time(schedule, datetime.now(UTC))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"{schedule!r} is not a cron schedule: {error}") from error
+    return schedule
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise ValueError(f"{name!r} is not a time zone such as Europe/London") from error
+    return name
+
+
+Cron = Annotated[str, AfterValidator(_cron)]
+Duration = Annotated[timedelta, BeforeValidator(_duration)]
+TimeZone = Annotated[str, AfterValidator(_time_zone)]
+# One name may be written without the brackets.
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+]

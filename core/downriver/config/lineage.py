@@ -1,0 +1,29 @@
+"""The sections that shape the graph: `consumers` and `partitions`."""
+
+from pydantic import Field
+
+from downriver.config.fields import Names, Section
+
+
+class DatasetName(Section):
+    namespace: str
+    name: str
+
+
+class Consumer(Section):
+    name: str
+    namespace: str = "downriver"
+    type: str = "dashboard"
+    url: str | None = None
+    tier: str | None = None
+    owners: Names = ()
+    # A plain name or glob fits in every namespace.
+    reads: tuple[str | DatasetName, ...] = Field(min_length=1)
+
+
+class Partitions(Section):
+    """Every dataset whose name fits the glob `match` is a part of the dataset `name`."""
+
+    match: str
+    name: str
+    namespace: str | None = None

@@ -1,0 +1,67 @@
+"""Reads downriver.yml."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from downriver.config.model import Config
+from downriver.config.yaml_file import Location, YamlFile, read_yaml
+from downriver.errors import DownriverError
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def load_config(path: Path | None, environment: Mapping[str, str] = os.environ) -> Config:
+    if path is None:
+        return Config()
+    file = read_yaml(path)
+    try:
+        config = Config.model_validate(_expand(file.data, (), file, environment))
+    except ValidationError as invalid:
+        # Not chained: pydantic's own message quotes the values, which may be secrets.
+        causes = [file.describe(each["loc"], _cause(each)) for each in invalid.errors()]
+        raise DownriverError("\n".join(causes)) from None
+    config = config.located_in(path.absolute().parent)
+    if causes := [file.describe(location, cause) for location, cause in config.problems()]:
+        raise DownriverError("\n".join(causes))
+    return config
+
+
+def _expand(value: Any, location: Location, file: YamlFile, environment: Mapping[str, str]) -> Any:
+    """Replaces ${VAR} after parsing, so that a variable's text is never read as YAML."""
+
+    def variable(match: re.Match[str]) -> str:
+        if match[1] not in environment:
+            raise file.error(location, f"the environment variable {match[1]} is not set")
+        return environment[match[1]]
+
+    def inner(step: str | int, item: Any) -> Any:
+        return _expand(item, (*location, step), file, environment)
+
+    match value:
+        case str():
+            return _VARIABLE.sub(variable, value)
+        case list():
+            return [inner(index, item) for index, item in enumerate(value)]
+        case dict():
+            return {inner(key, key): inner(key, item) for key, item in value.items()}
+    return value
+
+
+def _cause(error: ErrorDetails) -> str:
+    key = next((step for step in reversed(error["loc"]) if isinstance(step, str)), "the file")
+    match error["type"]:
+        case "extra_forbidden":
+            return f"unknown key {key!r}"
+        case "missing":
+            return f"the key {key!r} is missing"
+        case "model_type" | "dict_type":
+            return f"{key}: must be a mapping of keys to values"
+        case "tuple_type":
+            return f"{key}: must be a list"
+    return f"{key}: {error['msg'].removeprefix('Value error, ')}"

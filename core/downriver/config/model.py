@@ -1,0 +1,57 @@
+"""downriver.yml as a whole."""
+
+import glob
+from pathlib import Path
+
+from pydantic import Field, PrivateAttr
+
+from downriver.config.alerting import Alerts, Channel, Team
+from downriver.config.checks import CheckSections, check_problems
+from downriver.config.fields import Names, Problems
+from downriver.config.lineage import Consumer, Partitions
+from downriver.config.monitoring import MonitoringSections, monitoring_problems
+
+
+class Config(MonitoringSections, CheckSections):
+    # Where people reach this server, for the links in alerts.
+    url: str | None = None
+    aliases: dict[str, Names] = Field(default_factory=dict)
+    partitions: tuple[Partitions, ...] = ()
+    consumers: tuple[Consumer, ...] = ()
+    channels: dict[str, Channel] = Field(default_factory=dict)
+    teams: dict[str, Team] = Field(default_factory=dict)
+    alerts: Alerts = Field(default_factory=Alerts)
+
+    _folder: Path = PrivateAttr(default_factory=Path.cwd)
+
+    def located_in(self, folder: Path) -> "Config":
+        located = self.model_copy()
+        located._folder = folder
+        return located
+
+    def files(self, pattern: str) -> list[Path]:
+        """The files that a path or glob names, relative to the configuration file."""
+        if (self._folder / pattern).is_file():
+            return [self._folder / pattern]
+        found = glob.glob(pattern, root_dir=self._folder, recursive=True)  # noqa: PTH207
+        return [path for name in sorted(found) if (path := self._folder / name).is_file()]
+
+    def channel_named(self, reference: str) -> str | None:
+        """A channel is referred to by its name, with or without its type: `slack:data-alerts`."""
+        if reference in self.channels:
+            return reference
+        kind, _, name = reference.partition(":")
+        return name if name in self.channels and self.channels[name].type == kind else None
+
+    def problems(self) -> Problems:
+        """What is wrong between sections, with where it stands."""
+        lists = {("teams", name, "channels"): team.channels for name, team in self.teams.items()}
+        for location, references in [
+            *lists.items(),
+            (("alerts", "fallback"), self.alerts.fallback),
+        ]:
+            for reference in references:
+                if not self.channel_named(reference):
+                    yield location, f"there is no channel {reference!r}"
+        yield from monitoring_problems(self)
+        yield from check_problems(self)

@@ -1,0 +1,54 @@
+"""What the environment says about where things are."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from downriver.errors import DownriverError
+
+DEFAULT_URL = "http://127.0.0.1:5000"
+
+
+@dataclass(frozen=True)
+class Settings:
+    database_url: str | None
+    broker_url: str | None
+    home: Path
+    config_file: Path | None
+    url: str
+    token: str | None
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        def variable(name: str) -> str | None:
+            return os.environ.get(f"DOWNRIVER_{name}") or None
+
+        config_file = Path(variable("CONFIG") or "downriver.yml")
+        return cls(
+            database_url=variable("DATABASE_URL"),
+            broker_url=variable("BROKER_URL"),
+            home=Path(variable("HOME") or default_home("downriver")),
+            config_file=config_file if variable("CONFIG") or config_file.exists() else None,
+            url=(variable("URL") or DEFAULT_URL).rstrip("/"),
+            token=variable("TOKEN"),
+        )
+
+    def require_database_url(self) -> str:
+        if not self.database_url:
+            raise DownriverError(
+                "Set DOWNRIVER_DATABASE_URL, or use `downriver up`, which brings its own database."
+            )
+        return self.database_url
+
+    def require_broker_url(self) -> str:
+        if not self.broker_url:
+            raise DownriverError(
+                "Set DOWNRIVER_BROKER_URL (redis://host:6379/0), or use `downriver up`."
+            )
+        return self.broker_url
+
+
+def default_home(name: str) -> Path:
+    if os.geteuid() == 0:
+        return Path("/var/lib") / name
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / name

@@ -1,0 +1,114 @@
+"""Reads users' YAML so that an error can name the file, the line and the cause."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from downriver.errors import DownriverError
+
+Location = Sequence[str | int]
+
+_TAG = "tag:yaml.org,2002:"
+# YAML 1.2's rules. Under 1.1's, the country NO is false, 10:00 is 600 and 0755 is 493.
+_SCALARS = {
+    "bool": ("tTfF", r"true|True|TRUE|false|False|FALSE"),
+    "int": ("-+0123456789", r"[-+]?(0|[1-9][0-9_]*)"),
+    "float": ("-+.0123456789", r"[-+]?([0-9]*\.[0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"),
+}
+
+
+class _Loader(yaml.CSafeLoader):
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in rules if tag.removeprefix(_TAG) not in _SCALARS]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+for _name, (_first, _pattern) in _SCALARS.items():
+    _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"^({_pattern})$"), list(_first))
+
+
+@dataclass(frozen=True)
+class YamlFile:
+    path: Path
+    data: Any
+    root: yaml.Node | None
+
+    def line_of(self, location: Location) -> int:
+        """The line of the deepest part of `location` that the file has."""
+        node = self.root
+        line = node.start_mark.line if node else 0
+        for step in location:
+            for key, marked, child in _children(node):
+                if key == str(step):
+                    line, node = marked.start_mark.line, child
+                    break
+        return line + 1
+
+    def describe(self, location: Location, cause: str) -> str:
+        return f"{self.path}, line {self.line_of(location)}: {cause}"
+
+    def error(self, location: Location, cause: str) -> DownriverError:
+        return DownriverError(self.describe(location, cause))
+
+
+def read_text(path: Path) -> str:
+    """A text file as editors save it: UTF-8 with or without a BOM, or UTF-16 with one."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise DownriverError(f"Cannot read {path}: {error.strerror}") from error
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        decoded = content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DownriverError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from error
+    return decoded.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_yaml(path: Path, *, repeated_keys: bool = False) -> YamlFile:
+    """`repeated_keys` is for formats that allow them; all of them are then in `root`."""
+    loader = _Loader(read_text(path))
+    try:
+        root = loader.get_single_node()
+        if root and not repeated_keys:
+            _refuse_repeated_keys(root)
+        return YamlFile(path, loader.construct_document(root) if root else None, root)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise DownriverError(f"{path}, line {line}: {cause}") from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise DownriverError(f"{path}: not valid YAML: {error}") from error
+    finally:
+        loader.dispose()
+
+
+def _children(node: yaml.Node | None) -> list[tuple[str, yaml.Node, yaml.Node]]:
+    if isinstance(node, yaml.MappingNode):
+        return [(str(key.value), key, value) for key, value in node.value]
+    if isinstance(node, yaml.SequenceNode):
+        return [(str(index), item, item) for index, item in enumerate(node.value)]
+    return []
+
+
+def _refuse_repeated_keys(root: yaml.Node) -> None:
+    """PyYAML would keep the last value and lose the first in silence."""
+    waiting, visited = [root], {id(root)}
+    while waiting:
+        keys = set()
+        for key, marked, child in _children(waiting.pop()):
+            if key in keys and key != "<<":
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key {key!r} appears twice", problem_mark=marked.start_mark
+                )
+            keys.add(key)
+            if id(child) not in visited:
+                visited.add(id(child))
+                waiting.append(child)

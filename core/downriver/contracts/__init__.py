@@ -1,0 +1,1 @@
+"""ODCS, SodaCL, dbt tests and SLAs, read into one Check model and run by one engine."""

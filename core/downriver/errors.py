@@ -1,0 +1,17 @@
+"""Errors whose message is written for the user."""
+
+
+class DownriverError(Exception):
+    """Something the user can mend. Commands print it and exit 2; the API answers 400."""
+
+
+class NotFoundError(DownriverError):
+    """Nothing has that name or id."""
+
+
+class AmbiguousNameError(DownriverError):
+    """A name given without its namespace fits several datasets or jobs."""
+
+    def __init__(self, message: str, candidates: list[dict[str, str]]) -> None:
+        super().__init__(message)
+        self.candidates = candidates

@@ -1,0 +1,1 @@
+"""The Finding, its vocabulary and its table."""

@@ -1,0 +1,61 @@
+"""Reads findings and health."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, select
+
+from downriver.findings.model import Finding, Health, Kind, Level, Severity, SubjectType
+from downriver.findings.tables import findings, subject_health
+from downriver.store.columns import among
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFinding(Finding):
+    id: int
+    opened_at: datetime
+    resolved_at: datetime | None
+
+
+def open_findings(
+    db: Connection, subject_ids: Collection[str] | None = None
+) -> list[StoredFinding]:
+    """The open findings of some subjects, or of all."""
+    of_subjects = [] if subject_ids is None else [among(findings.c.subject_id, subject_ids)]
+    return _where(db, findings.c.resolved_at.is_(None), *of_subjects)
+
+
+def findings_by_id(db: Connection, ids: Collection[int]) -> list[StoredFinding]:
+    return _where(db, among(findings.c.id, ids))
+
+
+def findings_since(
+    db: Connection, subject_ids: Collection[str], at: datetime
+) -> list[StoredFinding]:
+    """Open and resolved findings with evidence at or after a time."""
+    return _where(db, among(findings.c.subject_id, subject_ids), findings.c.evidence_at >= at)
+
+
+def health_of(db: Connection, subject_ids: Collection[str]) -> dict[str, Health]:
+    rows = db.execute(select(subject_health).where(among(subject_health.c.subject_id, subject_ids)))
+    judged = {row.subject_id: Health(row.health) for row in rows}
+    return {each: judged.get(each, Health.UNKNOWN) for each in subject_ids}
+
+
+def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[StoredFinding]:
+    rows = db.execute(select(findings).where(*conditions).order_by(findings.c.id))
+    return [_stored(row) for row in rows]
+
+
+def _stored(row: Row[Any]) -> StoredFinding:
+    values = {field.name: getattr(row, field.name) for field in fields(StoredFinding)}
+    values |= {
+        "subject_type": SubjectType(row.subject_type),
+        "kind": Kind(row.kind),
+        "level": Level(row.level),
+        "severity": Severity(row.severity),
+        "channels": tuple(row.channels),
+    }
+    return StoredFinding(**values)

@@ -1,0 +1,34 @@
+from sqlalchemy import ARRAY, BigInteger, Column, Double, Identity, Index, Table, Text, text
+
+from downriver.store.columns import Id, Time, UserText, metadata
+
+findings = Table(
+    "findings",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("subject_type", Text, nullable=False),
+    Column("subject_id", Id, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("column", UserText),
+    Column("rule", UserText, nullable=False),
+    Column("level", Text, nullable=False),
+    Column("severity", Text, nullable=False),
+    Column("message", UserText, nullable=False),
+    Column("observed", Double),
+    Column("expected", Double),
+    Column("since", Time, nullable=False),
+    Column("evidence_at", Time, nullable=False),
+    Column("job_id", Id),
+    Column("channels", ARRAY(Text), nullable=False),
+    Column("opened_at", Time, nullable=False),
+    Column("resolved_at", Time),
+    Index(None, "subject_id", "since"),
+    Index("findings_open_idx", "subject_id", postgresql_where=text("resolved_at IS NULL")),
+)
+
+subject_health = Table(
+    "subject_health",
+    metadata,
+    Column("subject_id", Id, primary_key=True),
+    Column("health", Text, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Groups findings by their root cause, and resolves incidents on recovery."""

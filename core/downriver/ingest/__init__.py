@@ -1,0 +1,1 @@
+"""The durable event log, and the projector that turns it into the lineage graph."""

@@ -1,0 +1,1 @@
+"""Runs detectors and checks over stored facts. The only writer of findings."""

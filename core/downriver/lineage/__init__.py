@@ -1,0 +1,1 @@
+"""The lineage graph: names and aliases, edges, columns, owners and walks."""

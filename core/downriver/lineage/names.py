@@ -1,0 +1,111 @@
+"""The normal form of a dataset's name, whose hash is its id."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from downriver.store.columns import storable
+from downriver.store.ids import stable_id
+
+_URL = re.compile(r"(?P<scheme>(?:jdbc:)?[a-z][a-z0-9+.-]*)://(?P<rest>.*)", re.I | re.S)
+_ADDRESS = re.compile(r"(?:(?P<user>[^/]*)@)?(?P<hosts>[^/?;]*)(?P<path>[^?;]*)", re.S)
+_FILE_NAME = re.compile(r"\*|part-.*|.*\.\w+", re.S)
+
+_SAME_SCHEME = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3"}
+_DEFAULT_PORTS = {
+    "cassandra": 9042,
+    "clickhouse": 8123,
+    "db2": 50000,
+    "ftp": 21,
+    "hdfs": 8020,
+    "hive": 9083,
+    "http": 80,
+    "https": 443,
+    "kafka": 9092,
+    "mariadb": 3306,
+    "mongodb": 27017,
+    "mssql": 1433,
+    "mysql": 3306,
+    "oracle": 1521,
+    "postgres": 5432,
+    "redshift": 5439,
+    "sftp": 22,
+    "sqlserver": 1433,
+    "teradata": 1025,
+    "trino": 8080,
+}
+_CONTAINER_SCHEMES = {"abfs", "abfss", "wasb", "wasbs"}
+_CASE_FOLDING_SCHEMES = {"snowflake", "hive"}
+_FILE_SCHEMES = {"s3", "gs", "gcs", "hdfs", "file", "dbfs", "oss", "viewfs", *_CONTAINER_SCHEMES}
+
+
+class Namespace(NamedTuple):
+    id: str
+    # As sent, less credentials and parameters.
+    shown: str
+    scheme: str
+
+    @property
+    def holds_files(self) -> bool:
+        return self.scheme in _FILE_SCHEMES
+
+
+class DatasetName(NamedTuple):
+    id: str
+    namespace: str
+    name: str
+    namespace_id: str
+    name_id: str
+
+
+@lru_cache(maxsize=4096)
+def parse_namespace(namespace: str) -> Namespace:
+    namespace = storable(namespace)
+    url = _URL.fullmatch(namespace)
+    address = url and _ADDRESS.match(url["rest"])
+    if not url or not address:
+        return Namespace(stable_id(namespace), namespace, namespace.lower())
+    written = url["scheme"].lower()
+    scheme = written.removeprefix("jdbc:")
+    scheme = _SAME_SCHEME.get(scheme, scheme)
+    container = f"{address['user']}@" if address["user"] and scheme in _CONTAINER_SCHEMES else ""
+    hosts, path = address["hosts"].lower(), address["path"]
+    default_port = f":{_DEFAULT_PORTS.get(scheme.partition('+')[0])}"
+    bare_hosts = ",".join(host.removesuffix(default_port) for host in hosts.split(","))
+    normal = f"{scheme}://{container}{bare_hosts}{path.rstrip('/')}"
+    return Namespace(stable_id(normal), f"{written}://{container}{hosts}{path}", scheme)
+
+
+@lru_cache(maxsize=16384)
+def dataset_name(namespace: str, name: str) -> DatasetName:
+    space = parse_namespace(namespace)
+    name = storable(name)
+    if space.holds_files:
+        name = without_partitions(name)
+    name_id = stable_id(name.lower() if space.scheme in _CASE_FOLDING_SCHEMES else name)
+    return DatasetName(
+        stable_id("dataset", space.id, name_id), space.shown, name, space.id, name_id
+    )
+
+
+def without_partitions(path: str) -> str:
+    """Drops the key=value segments at the end of a path, and a file's name after them."""
+    if "=" not in path:
+        return path
+    segments = path.rstrip("/").split("/")
+    end = len(segments)
+    if "=" not in segments[-1] and _FILE_NAME.fullmatch(segments[-1]):
+        end -= 1
+    start = end
+    while start > 0 and "=" in segments[start - 1][1:]:
+        start -= 1
+    table = "/".join(segments[:start])
+    return table if start < end and table.strip("/") else path
+
+
+def folds_case(namespace: str) -> bool:
+    return parse_namespace(namespace).scheme in _CASE_FOLDING_SCHEMES
+
+
+def job_id(namespace: str, name: str) -> str:
+    return stable_id("job", parse_namespace(namespace).id, storable(name))

@@ -1,0 +1,259 @@
+"""The graph's tables. Facts refer to a dataset by the id of the name that it was sent under."""
+
+from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Index, Table, Text, false, text
+
+from downriver.store.columns import Id, Json, Time, UserText, metadata
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("namespace", UserText, nullable=False),
+    Column("name", UserText, nullable=False),
+    # Hashes of the two normal forms: names may be too long for an index.
+    Column("namespace_id", Id, nullable=False),
+    Column("name_id", Id, nullable=False),
+    # The id that this name and all its aliases answer to.
+    Column("main_id", Id, nullable=False),
+    # Why the name is known: an event lists it, or a source or contract has it.
+    _flag("in_events"),
+    _flag("declared"),
+    # Derived, and true only on a main id. Lists show live datasets; walks pass through the others.
+    _flag("live"),
+    _flag("ephemeral"),
+    Column("dropped_at", Time),
+    Index(None, "main_id"),
+    Index(None, "name_id"),
+    Index(None, "namespace_id"),
+    Index("datasets_listing_idx", text("left(name, 200)"), "id", postgresql_where=text("live")),
+)
+
+alias_links = Table(
+    "alias_links",
+    metadata,
+    Column("dataset_id", Id, primary_key=True),
+    Column("origin", Text, primary_key=True),
+    Column("target_id", Id, nullable=False),
+    Index(None, "target_id"),
+)
+
+# One row: the part of downriver.yml that shapes the graph, so that all projectors agree on it.
+graph_rules = Table(
+    "graph_rules",
+    metadata,
+    Column("id", Boolean, primary_key=True),
+    Column("rules", Json, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("namespace", UserText, nullable=False),
+    Column("name", UserText, nullable=False),
+    Column("namespace_id", Id, nullable=False),
+    Column("parent_id", Id),
+    # From the jobType facet: AIRFLOW and TASK, DBT and MODEL.
+    Column("integration", UserText),
+    Column("type", UserText),
+    _flag("streaming"),
+    Index(None, "namespace_id"),
+    Index(None, "parent_id"),
+    Index("jobs_listing_idx", text("left(name, 200)"), "id"),
+)
+
+# dbt calls one node by several names.
+job_names = Table(
+    "job_names",
+    metadata,
+    Column("name_id", Id, primary_key=True),
+    Column("job_id", Id, primary_key=True),
+)
+
+job_dependencies = Table(
+    "job_dependencies",
+    metadata,
+    Column("job_id", Id, primary_key=True),
+    Column("upstream_id", Id, primary_key=True),
+    Index(None, "upstream_id"),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("job_id", Id, nullable=False),
+    # As sent, where that differs from `id`.
+    Column("run_id", UserText),
+    Column("parent_id", Id),
+    Column("state", Text, nullable=False),
+    # The times of its first and last events. Runs are ordered by (first_at, id).
+    Column("first_at", Time, nullable=False),
+    Column("last_at", Time, nullable=False),
+    Column("started_at", Time),
+    Column("ended_at", Time),
+    Column("nominal_at", Time),
+    Column("error", UserText),
+    # If it fails, its scheduler will try again.
+    _flag("retries_left"),
+    # It reported a failed assertion, which says more than its own failure does.
+    _flag("failed_checks"),
+    # A hash of its SQL with the literals masked, or of its code version.
+    Column("code_id", Id),
+    Column("shape_id", Id),
+    Index(None, "job_id", "first_at", "id"),
+    Index(None, "parent_id", postgresql_where=text("parent_id IS NOT NULL")),
+)
+
+# What one run, or one event without a run, said of one dataset.
+dataset_reports = Table(
+    "dataset_reports",
+    metadata,
+    Column("run_id", Id, primary_key=True),
+    Column("dataset_id", Id, primary_key=True),
+    # input, output, renamed (the old name of an output) or static.
+    Column("role", Text, primary_key=True),
+    # The run's end, or its last event.
+    Column("at", Time, nullable=False),
+    # New data arrived at `at`: a completed write, or the output of a streaming job that runs.
+    _flag("wrote"),
+    # The lifecycleStateChange of a completed run.
+    Column("change", Text),
+    Column("rows", BigInteger),
+    Column("bytes", BigInteger),
+    # The dataQualityMetrics facet.
+    Column("quality", Json),
+    Column("schema_id", Id),
+    Column("observer", Text),
+    Column("observed_at", Time),
+    Index(None, "dataset_id", "at"),
+    Index("dataset_reports_writes_idx", "dataset_id", "at", postgresql_where=text("wrote")),
+    Index(
+        "dataset_reports_drops_idx", "dataset_id", "at", postgresql_where=text("change = 'DROP'")
+    ),
+)
+
+# The newest result of each assertion that a producer reported.
+assertions = Table(
+    "assertions",
+    metadata,
+    Column("dataset_id", Id, primary_key=True),
+    Column("id", Id, primary_key=True),
+    Column("at", Time, nullable=False),
+    Column("name", UserText, nullable=False),
+    Column("assertion", UserText, nullable=False),
+    Column("column", UserText),
+    Column("success", Boolean, nullable=False),
+    Column("warn_only", Boolean, nullable=False),
+    Column("actual", UserText),
+    Column("expected", UserText),
+    Column("job_id", Id),
+    Column("run_id", Id),
+)
+
+# Values stored once under their hash: a run's lineage, a schema, an edge's column links.
+documents = Table(
+    "documents",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("body", Json, nullable=False),
+)
+
+schema_versions = Table(
+    "schema_versions",
+    metadata,
+    Column("dataset_id", Id, primary_key=True),
+    Column("observer", Text, primary_key=True),
+    Column("since", Time, primary_key=True),
+    Column("schema_id", Id, nullable=False),
+)
+
+edges = Table(
+    "edges",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("job_id", Id, nullable=False),
+    Column("input_id", Id),
+    Column("output_id", Id),
+    Column("origin", Text, nullable=False),
+    Column("valid_from", Time, nullable=False),
+    Column("valid_to", Time),
+    # The place in the job's history of the run or declaration that closed it.
+    Column("closed_by", Time),
+    # Documents of column links. None at all means that any column may be affected.
+    Column("column_maps", ARRAY(Id), nullable=False),
+    Index(None, "job_id"),
+    Index(None, "input_id"),
+    Index(None, "output_id"),
+)
+
+# A job's open edges as of some run, so that a new run does not replay the job's whole history.
+edge_checkpoints = Table(
+    "edge_checkpoints",
+    metadata,
+    Column("job_id", Id, primary_key=True),
+    Column("before", Time, nullable=False),
+    Column("open_edges", Json, nullable=False),
+    Column("digest", Id, nullable=False),
+)
+
+# A job's lineage as a job event, a manifest or a SQL file states it.
+declarations = Table(
+    "declarations",
+    metadata,
+    Column("job_id", Id, primary_key=True),
+    Column("origin", Text, primary_key=True),
+    Column("at", Time, primary_key=True),
+    Column("shape_id", Id, primary_key=True),
+)
+
+# The newest value of each facet and other attribute of a dataset, job or consumer.
+attributes = Table(
+    "attributes",
+    metadata,
+    Column("subject_id", Id, primary_key=True),
+    Column("key_id", Id, primary_key=True),
+    Column("key", UserText, nullable=False),
+    Column("value", Json, nullable=False),
+)
+
+# When each attribute was last stated. Kept apart, so that a repeat rewrites one small row.
+attribute_stamps = Table(
+    "attribute_stamps",
+    metadata,
+    Column("subject_id", Id, primary_key=True),
+    Column("stamps", Json, nullable=False),
+)
+
+owner_claims = Table(
+    "owner_claims",
+    metadata,
+    Column("subject_id", Id, primary_key=True),
+    Column("origin", Text, primary_key=True),
+    Column("owners", ARRAY(Text), nullable=False),
+)
+
+consumers = Table(
+    "consumers",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("namespace", UserText, nullable=False),
+    Column("name", UserText, nullable=False),
+    Column("type", UserText, nullable=False),
+    Column("url", UserText),
+    Column("tier", UserText),
+)
+
+consumer_inputs = Table(
+    "consumer_inputs",
+    metadata,
+    Column("dataset_id", Id, primary_key=True),
+    Column("consumer_id", Id, primary_key=True),
+    Column("origin", Text, primary_key=True),
+    Index(None, "consumer_id"),
+)

@@ -1,0 +1,1 @@
+"""Read-only connections to warehouses, one module per dialect."""

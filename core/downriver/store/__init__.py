@@ -1,0 +1,1 @@
+"""Downriver's own PostgreSQL: connections, migrations and the queue of due work."""

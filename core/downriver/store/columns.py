@@ -1,0 +1,50 @@
+"""The metadata that every feature declares its tables on, and the column types they share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    MetaData,
+    Text,
+    TypeDecorator,
+    any_,
+    literal,
+)
+from sqlalchemy.dialects.postgresql import JSONB, UUID
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "ix": "%(table_name)s_%(column_0_N_name)s_idx",
+        "uq": "%(table_name)s_%(column_0_N_name)s_key",
+        "fk": "%(table_name)s_%(column_0_N_name)s_fkey",
+    }
+)
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses U+0000, so it is stored as its visible symbol."""
+    return text.replace("\x00", "\u2400")
+
+
+class _Text(TypeDecorator[str]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        return storable(value) if isinstance(value, str) else value
+
+
+Id = UUID(as_uuid=False)
+Json = JSONB(none_as_null=True)
+Time = DateTime(timezone=True)
+UserText = _Text()
+
+
+def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """`IN` with one array parameter, so that any number of values fits."""
+    return column == any_(literal(list(values), ARRAY(column.type)))

@@ -1,0 +1,22 @@
+"""Ids that are a hash of what they name, so that a rebuild gives the same ones."""
+
+import re
+from hashlib import blake2b
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def content_id(content: bytes | memoryview) -> str:
+    digits = blake2b(content, digest_size=16).hexdigest()
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+
+def stable_id(*parts: str) -> str:
+    """Stored rows depend on this hash: it must never change."""
+    # The lengths keep ("a:b", "c") apart from ("a", "b:c").
+    joined = "".join([f"{len(part)}:{part}" for part in parts])
+    return content_id(joined.encode(errors="surrogatepass"))
+
+
+def is_id(text: str) -> bool:
+    return _UUID.fullmatch(text) is not None

@@ -1,0 +1,26 @@
+"""JSON as PostgreSQL accepts it."""
+
+import re
+from typing import Any
+
+import msgspec
+
+# An escaped backslash is consumed first, so that the plain text \\u0000 stays as it is.
+_BACKSLASH_OR_NUL = re.compile(rb"\\\\|\\u0000")
+_encoder = msgspec.json.Encoder(order="deterministic")
+
+
+def without_nul(document: bytes) -> bytes:
+    """Does to a JSON document what `storable` does to a string."""
+    if b"\\u0000" not in document:
+        return document
+    return _BACKSLASH_OR_NUL.sub(lambda m: m[0] if len(m[0]) == 2 else rb"\u2400", document)
+
+
+def encode(value: Any) -> bytes:
+    """Equal values give equal bytes, so the result can be hashed."""
+    return without_nul(_encoder.encode(value))
+
+
+def encode_text(value: Any) -> str:
+    return encode(value).decode()

@@ -1,0 +1,23 @@
+"""Advisory locks for the work that one process at a time may do."""
+
+from enum import IntEnum
+
+from sqlalchemy import Connection, func, select
+
+_DOWNRIVER = 0x444F574E  # keeps our locks apart from those of other programs in the database
+
+
+class Lock(IntEnum):
+    MIGRATE = 1
+    GRAPH = 2
+    INCIDENTS = 3
+    SCHEDULE = 4
+
+
+def hold(db: Connection, lock: Lock) -> None:
+    """Waits for the lock and keeps it until the transaction ends."""
+    db.execute(select(func.pg_advisory_xact_lock(_DOWNRIVER, lock.value)))
+
+
+def try_hold(db: Connection, lock: Lock) -> bool:
+    return bool(db.scalar(select(func.pg_try_advisory_xact_lock(_DOWNRIVER, lock.value))))

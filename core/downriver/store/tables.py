@@ -1,0 +1,17 @@
+from sqlalchemy import Column, Index, Integer, Table, Text
+
+from downriver.store.columns import Id, Time, metadata
+
+work = Table(
+    "work",
+    metadata,
+    Column("stage", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    # Null while a worker holds the row and nobody has marked it due again.
+    Column("due_at", Time),
+    Column("lease", Id),
+    Column("leased_until", Time),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Index(None, "stage", "due_at"),
+    Index(None, "stage", "leased_until"),
+)

@@ -1,0 +1,176 @@
+"""Work that is due is a row with a lease. A broker's message only wakes a worker to look here."""
+
+import logging
+import time
+import uuid
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+
+from sqlalchemy import Connection, Engine, text
+
+from downriver.store import bulk
+from downriver.store.columns import among
+from downriver.store.tables import work
+
+log = logging.getLogger(__name__)
+
+DRAIN_SECONDS = 20
+LONGEST_BACKOFF = timedelta(minutes=10)
+
+# The second branch finds the work of a worker that died.
+_CLAIMABLE = "(due_at <= :now AND lease IS NULL OR leased_until <= :now)"
+
+
+class Stage(StrEnum):
+    COLLECT = "collect"
+    CHECK = "check"
+    JUDGE = "judge"
+    GROUP = "group"
+    NOTIFY = "notify"
+    DELIVER = "deliver"
+
+
+@dataclass(frozen=True)
+class Claim:
+    stage: Stage
+    keys: Sequence[str]
+    lease: str
+    attempts: int
+
+
+NextDue = Mapping[str, datetime]
+# Does the work of some keys at a time, and says which of them are due again, and when.
+Handler = Callable[[Sequence[str], datetime], NextDue]
+
+
+def mark_due(db: Connection, stage: Stage, keys: Iterable[str], at: datetime | None = None) -> None:
+    """Makes each key due at `at` (default: now), unless it is due sooner already."""
+    mark_each_due(db, stage, dict.fromkeys(keys, at or datetime.now(UTC)))
+
+
+def mark_each_due(db: Connection, stage: Stage, due: NextDue) -> None:
+    # Every writer locks rows in key order, which rules out deadlocks.
+    rows = [{"stage": stage, "key": key, "due_at": due[key]} for key in sorted(due)]
+    sooner = (
+        "ON CONFLICT (stage, key) DO UPDATE SET due_at = excluded.due_at "
+        "WHERE work.due_at IS NULL OR excluded.due_at < work.due_at"
+    )
+    bulk.insert(db, work, rows, sooner)
+
+
+def scheduled_keys(db: Connection, stage: Stage) -> set[str]:
+    return set(db.scalars(work.select().with_only_columns(work.c.key).filter_by(stage=stage)))
+
+
+def cancel(db: Connection, stage: Stage, keys: Collection[str]) -> None:
+    db.execute(work.delete().where(work.c.stage == stage, among(work.c.key, keys)))
+
+
+def claim(db: Connection, stage: Stage, now: datetime, limit: int, lease: timedelta) -> Claim:
+    token = str(uuid.uuid4())
+    rows = db.execute(
+        text(f"""
+            WITH chosen AS MATERIALIZED (
+                SELECT key FROM work WHERE stage = :stage AND {_CLAIMABLE}
+                ORDER BY due_at NULLS FIRST LIMIT :limit FOR UPDATE SKIP LOCKED)
+            UPDATE work
+            SET lease = :token, leased_until = :until, due_at = NULL, attempts = attempts + 1
+            FROM chosen WHERE work.stage = :stage AND work.key = chosen.key
+            RETURNING work.key, attempts"""),
+        {"stage": stage.value, "now": now, "limit": limit, "token": token, "until": now + lease},
+    ).all()
+    attempts = max((row.attempts for row in rows), default=0)
+    return Claim(stage, sorted(row.key for row in rows), token, attempts)
+
+
+def release(db: Connection, held: Claim, next_due: NextDue, *, failed: bool = False) -> None:
+    """Gives a claim back. A key that was marked due in the meantime stays due."""
+    ours = {"stage": held.stage.value, "keys": list(held.keys), "token": held.lease}
+    keys = db.scalars(
+        text("""
+            SELECT key FROM work WHERE stage = :stage AND key = ANY(:keys) AND lease = :token
+            ORDER BY key COLLATE "C" FOR UPDATE"""),
+        ours,
+    ).all()
+    mark_each_due(db, held.stage, {key: next_due[key] for key in keys if key in next_due})
+    db.execute(
+        text("""
+            WITH done AS (
+                DELETE FROM work
+                WHERE stage = :stage AND key = ANY(:keys) AND lease = :token AND due_at IS NULL)
+            UPDATE work
+            SET lease = NULL, leased_until = NULL,
+                attempts = CASE WHEN :failed THEN attempts ELSE 0 END
+            WHERE stage = :stage AND key = ANY(:keys) AND lease = :token AND due_at IS NOT NULL"""),
+        {**ours, "failed": failed},
+    )
+
+
+def drain(
+    engine: Engine,
+    stage: Stage,
+    handle: Handler,
+    *,
+    batch: int = 1,
+    lease: timedelta = timedelta(minutes=1),
+    now: datetime | None = None,
+) -> int:
+    """Works through a stage's due keys for a while, and returns how many it took.
+
+    `now` fixes the time, for replays and tests.
+    """
+    taken = 0
+    deadline = time.monotonic() + DRAIN_SECONDS
+    while time.monotonic() < deadline:
+        at = now or datetime.now(UTC)
+        with engine.begin() as db:
+            held = claim(db, stage, at, batch, lease)
+        if not held.keys:
+            break
+        next_due, failed = _attempt(held, held.keys, handle, at)
+        with engine.begin() as db:
+            release(db, held, next_due, failed=failed)
+        taken += len(held.keys)
+    return taken
+
+
+def _attempt(
+    held: Claim, keys: Sequence[str], handle: Handler, now: datetime
+) -> tuple[NextDue, bool]:
+    """Halves a batch that fails, so that one bad key postpones only itself."""
+    try:
+        return handle(keys, now), False
+    except Exception:
+        if len(keys) == 1:
+            log.exception("The %s stage failed on %s and will try again", held.stage, keys[0])
+            backoff = min(timedelta(seconds=2 ** min(held.attempts, 10)), LONGEST_BACKOFF)
+            return {keys[0]: now + backoff}, True
+    middle = len(keys) // 2
+    first, first_failed = _attempt(held, keys[:middle], handle, now)
+    second, second_failed = _attempt(held, keys[middle:], handle, now)
+    return {**first, **second}, first_failed or second_failed
+
+
+def claimable(db: Connection, now: datetime, at_most: int) -> dict[Stage, int]:
+    """How many keys of each stage wait for a worker."""
+    rows = db.execute(
+        text(f"""
+            SELECT name, (SELECT count(*) FROM (
+                SELECT FROM work WHERE stage = name AND {_CLAIMABLE} LIMIT :at_most) waiting)
+            FROM unnest(CAST(:stages AS text[])) name"""),
+        {"now": now, "at_most": at_most, "stages": [stage.value for stage in Stage]},
+    )
+    return {Stage(name): count for name, count in rows if count}
+
+
+def pending(db: Connection, now: datetime, stages: Collection[Stage] = tuple(Stage)) -> int:
+    """How much work is due or under way."""
+    count = db.scalar(
+        text("""
+            SELECT count(*) FROM work
+            WHERE stage = ANY(:stages) AND (due_at <= :now OR leased_until IS NOT NULL)"""),
+        {"now": now, "stages": [stage.value for stage in stages]},
+    )
+    return int(count)

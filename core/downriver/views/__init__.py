@@ -1,0 +1,1 @@
+"""Answers that join several features, in the shapes that the API serves."""

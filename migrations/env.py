@@ -1,0 +1,7 @@
+"""Runs the migrations on the connection that `downriver.store.migrate` hands over."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"])
+with context.begin_transaction():
+    context.run_migrations()

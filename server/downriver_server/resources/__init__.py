@@ -1,0 +1,1 @@
+"""A blueprint and its marshmallow schemas for each resource."""

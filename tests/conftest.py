@@ -1,0 +1,68 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from downriver.store.binaries import installations
+from downriver.store.database import open_engine
+from downriver.store.migrate import migrate
+from tests.support.postgres import running_postgres
+from tests.support.programs import unavailable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# They install real dbt, Airflow and Spark: `make test-producers` names them.
+collect_ignore = ["producers"]
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_the_shell(monkeypatch):
+    for name in ("DATABASE_URL", "BROKER_URL", "HOME", "CONFIG", "URL", "TOKEN"):
+        monkeypatch.delenv(f"DOWNRIVER_{name}", raising=False)
+    for name in [name for name in os.environ if name.startswith("DATACONTRACT_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not installations():
+        unavailable("PostgreSQL 15 or later is not installed")
+    with running_postgres(fsync="off") as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def migrated_template(postgres):
+    with postgres.database("migrated") as name:
+        engine = open_engine(postgres.url(name))
+        migrate(engine)
+        engine.dispose()
+        yield name
+
+
+@pytest.fixture
+def database_url(postgres, migrated_template):
+    """An empty, migrated store."""
+    with postgres.database(template=migrated_template) as name:
+        yield postgres.url(name)
+
+
+@pytest.fixture
+def engine(database_url):
+    engine = open_engine(database_url)
+    yield engine
+    engine.dispose()
+
+
+@pytest.fixture
+def db(engine):
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        yield connection
+
+
+@pytest.fixture
+def warehouse_url(postgres):
+    """An empty database named `warehouse`, to stand for a user's own."""
+    with postgres.database("warehouse") as name:
+        yield postgres.url(name)

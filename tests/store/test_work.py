@@ -1,0 +1,59 @@
+from datetime import UTC, datetime, timedelta
+
+from downriver.store import work
+from downriver.store.work import Stage
+
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+MINUTE = timedelta(minutes=1)
+
+
+def claim(db, now=NOON):
+    return work.claim(db, Stage.JUDGE, now, 10, MINUTE)
+
+
+def test_work_is_claimed_once_and_only_when_due(db):
+    work.mark_each_due(db, Stage.JUDGE, {"now": NOON, "later": NOON + 30 * MINUTE})
+    assert claim(db).keys == ["now"]
+    assert claim(db).keys == []
+    assert work.pending(db, NOON) == 1
+
+
+def test_a_later_mark_does_not_postpone_work(db):
+    work.mark_due(db, Stage.JUDGE, ["a"], NOON)
+    work.mark_due(db, Stage.JUDGE, ["a"], NOON + MINUTE)
+    assert work.claimable(db, NOON, 5) == {Stage.JUDGE: 1}
+
+
+def test_the_work_of_a_dead_worker_is_taken_over_and_its_late_release_ignored(db):
+    work.mark_due(db, Stage.JUDGE, ["a"], NOON)
+    dead = claim(db)
+    alive = claim(db, NOON + MINUTE)
+    assert (alive.keys, alive.attempts) == (["a"], 2)
+    work.release(db, dead, {})
+    assert work.pending(db, NOON) == 1
+    work.release(db, alive, {})
+    assert work.scheduled_keys(db, Stage.JUDGE) == set()
+
+
+def test_a_key_marked_while_it_is_held_is_done_again_afterwards(db):
+    work.mark_due(db, Stage.JUDGE, ["a"], NOON)
+    held = claim(db)
+    work.mark_due(db, Stage.JUDGE, ["a"], NOON)
+    assert claim(db).keys == []
+    work.release(db, held, {"a": NOON + 60 * MINUTE})
+    assert claim(db).keys == ["a"]
+
+
+def test_a_key_that_crashes_postpones_only_itself(engine, db):
+    done = []
+
+    def handle(keys, now):
+        if "bad" in keys:
+            raise RuntimeError("boom")
+        done.extend(keys)
+        return {}
+
+    work.mark_due(db, Stage.JUDGE, ["a", "bad", "c", "d"], NOON)
+    work.drain(engine, Stage.JUDGE, handle, batch=10, now=NOON)
+    assert done == ["a", "c", "d"]
+    assert claim(db, NOON + MINUTE).keys == ["bad"]

@@ -1,0 +1,55 @@
+"""A real PostgreSQL for tests and benchmarks."""
+
+import itertools
+import signal
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+from downriver.store.private import PrivatePostgres
+from tests.support.programs import eventually
+
+
+class Cluster:
+    def __init__(self, server):
+        self.port = server.port
+        self.url = server.url
+        self._numbers = itertools.count()
+
+    def execute(self, sql, database="postgres"):
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            cursor = connection.execute(sql)
+            return cursor.fetchall() if cursor.description else None
+
+    @contextmanager
+    def database(self, name=None, template="template1"):
+        """A new database, dropped afterwards. Yields its name."""
+        name = name or f"test_{next(self._numbers)}"
+        self.execute(f'CREATE DATABASE "{name}" TEMPLATE "{template}"')
+        try:
+            yield name
+        finally:
+            self.execute(f'DROP DATABASE "{name}" WITH (FORCE)')
+
+    def accepts_connections(self):
+        try:
+            return self.execute("SELECT true")
+        except psycopg.OperationalError:
+            return False
+
+
+@contextmanager
+def running_postgres(**settings):
+    with tempfile.TemporaryDirectory(prefix="downriver-") as folder:
+        server = PrivatePostgres(Path(folder) / "postgres")
+        server.initialize()
+        process = server.launch(**settings)
+        try:
+            cluster = Cluster(server)
+            eventually(cluster.accepts_connections, "PostgreSQL to start")
+            yield cluster
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.wait()
