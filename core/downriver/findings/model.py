@@ -1,19 +1,10 @@
 """One thing that is wrong now."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import Connection
-
-from downriver.store import work
-
-
-class SubjectType(StrEnum):
-    DATASET = "dataset"
-    JOB = "job"
-    SOURCE = "source"
+from downriver.store.subjects import SubjectType
 
 
 class Kind(StrEnum):
@@ -85,10 +76,3 @@ class Finding:
     @property
     def key(self) -> tuple[str, Kind, str | None, str]:
         return self.subject_id, self.kind, self.column, self.rule
-
-
-def mark_for_judging(
-    db: Connection, subject_type: SubjectType, ids: Iterable[str], at: datetime | None = None
-) -> None:
-    """Call it last in the transaction that wrote new facts about these subjects."""
-    work.mark_due(db, work.Stage.JUDGE, (f"{subject_type}:{each}" for each in ids), at)

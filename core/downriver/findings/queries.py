@@ -7,9 +7,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, select
 
-from downriver.findings.model import Finding, Health, Kind, Level, Severity, SubjectType
+from downriver.findings.model import Finding, Health, Kind, Level, Severity
 from downriver.findings.tables import findings, subject_health
 from downriver.store.columns import among
+from downriver.store.subjects import SubjectType
 
 
 @dataclass(frozen=True, kw_only=True)
