@@ -31,8 +31,8 @@ def upgrade() -> None:
         sa.Column("main_id", sa.UUID(), nullable=False),
         sa.Column("in_events", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("declared", sa.Boolean(), server_default=sa.text("false"), nullable=False),
-        sa.Column("live", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("ephemeral", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("live", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("dropped_at", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -104,6 +104,8 @@ def upgrade() -> None:
         sa.Column("failed_checks", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("code_id", sa.UUID(), nullable=True),
         sa.Column("shape_id", sa.UUID(), nullable=True),
+        sa.Column("event_ids", sa.ARRAY(sa.BigInteger()), nullable=False),
+        sa.Column("twin_id", sa.UUID(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("runs_job_id_first_at_id_idx", "runs", ["job_id", "first_at", "id"])
@@ -112,6 +114,9 @@ def upgrade() -> None:
         "runs",
         ["parent_id"],
         postgresql_where=sa.text("parent_id IS NOT NULL"),
+    )
+    op.create_index(
+        "runs_twin_id_idx", "runs", ["twin_id"], postgresql_where=sa.text("twin_id IS NOT NULL")
     )
     op.create_table(
         "dataset_reports",
@@ -159,6 +164,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("dataset_id", "id"),
     )
     op.create_table(
+        "shapes",
+        sa.Column("id", sa.UUID(), nullable=False),
+        sa.Column("body", JSONB(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "documents",
         sa.Column("id", sa.UUID(), nullable=False),
         sa.Column("body", JSONB(), nullable=False),
@@ -181,6 +192,7 @@ def upgrade() -> None:
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("valid_from", sa.DateTime(timezone=True), nullable=False),
         sa.Column("valid_to", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("declared", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("closed_by", sa.DateTime(timezone=True), nullable=True),
         sa.Column("column_maps", sa.ARRAY(sa.UUID()), nullable=False),
         sa.PrimaryKeyConstraint("id"),
@@ -199,24 +211,24 @@ def upgrade() -> None:
     op.create_table(
         "declarations",
         sa.Column("job_id", sa.UUID(), nullable=False),
-        sa.Column("origin", sa.Text(), nullable=False),
+        sa.Column("author_id", sa.UUID(), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("shape_id", sa.UUID(), nullable=False),
-        sa.PrimaryKeyConstraint("job_id", "origin", "at", "shape_id"),
+        sa.PrimaryKeyConstraint("job_id", "author_id", "at", "shape_id"),
     )
     op.create_table(
         "attributes",
         sa.Column("subject_id", sa.UUID(), nullable=False),
-        sa.Column("key_id", sa.UUID(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("value", JSONB(), nullable=False),
-        sa.PrimaryKeyConstraint("subject_id", "key_id"),
+        sa.Column("stated", JSONB(), nullable=False),
+        sa.PrimaryKeyConstraint("subject_id"),
     )
     op.create_table(
-        "attribute_stamps",
+        "facets",
         sa.Column("subject_id", sa.UUID(), nullable=False),
-        sa.Column("stamps", JSONB(), nullable=False),
-        sa.PrimaryKeyConstraint("subject_id"),
+        sa.Column("name_id", sa.UUID(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("body", JSONB(), nullable=True),
+        sa.PrimaryKeyConstraint("subject_id", "name_id"),
     )
     op.create_table(
         "owner_claims",

@@ -26,6 +26,8 @@ COMMANDS = {
     "doctor": ("doctor", "List the blind spots of the graph."),
     "contract": ("contract", "Test, lint, compare and export data contracts."),
     "gate": ("gate", "Stop a breaking change, or bad data, before it spreads."),
+    "sla": ("sla", "Show each SLA's state, compliance and violations."),
+    "reconcile": ("reconcile", "Compare a table with its origin, row by row."),
     "backtest": ("backtest", "Show what a detector would have flagged."),
     "rebuild": ("store", "Derive the graph again from the event log."),
     "export": ("store", "Write the event log as JSON Lines."),

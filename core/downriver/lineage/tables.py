@@ -23,9 +23,10 @@ datasets = Table(
     # Why the name is known: an event lists it, or a source or contract has it.
     _flag("in_events"),
     _flag("declared"),
-    # Derived, and true only on a main id. Lists show live datasets; walks pass through the others.
-    _flag("live"),
+    # A dbt model that is only ever inlined in others.
     _flag("ephemeral"),
+    # Derived, and set only on a main id. Lists show live datasets; walks pass through the others.
+    _flag("live"),
     Column("dropped_at", Time),
     Index(None, "main_id"),
     Index(None, "name_id"),
@@ -106,7 +107,12 @@ runs = Table(
     # A hash of its SQL with the literals masked, or of its code version.
     Column("code_id", Id),
     Column("shape_id", Id),
+    # The events of the log that it is the union of.
+    Column("event_ids", ARRAY(BigInteger), nullable=False),
+    # The id under which dbt's artifacts report this same run.
+    Column("twin_id", Id),
     Index(None, "job_id", "first_at", "id"),
+    Index(None, "twin_id", postgresql_where=text("twin_id IS NOT NULL")),
     Index(None, "parent_id", postgresql_where=text("parent_id IS NOT NULL")),
 )
 
@@ -156,7 +162,15 @@ assertions = Table(
     Column("run_id", Id),
 )
 
-# Values stored once under their hash: a run's lineage, a schema, an edge's column links.
+# The edges that a run or declaration reports. The runs of a repeating job share one row.
+shapes = Table(
+    "shapes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("body", Json, nullable=False),
+)
+
+# Schemas and column maps, each stored once under its hash.
 documents = Table(
     "documents",
     metadata,
@@ -183,9 +197,11 @@ edges = Table(
     Column("origin", Text, nullable=False),
     Column("valid_from", Time, nullable=False),
     Column("valid_to", Time),
-    # The place in the job's history of the run or declaration that closed it.
+    # Made by a declaration, not by runs.
+    _flag("declared"),
+    # The first_at of the run that closed it.
     Column("closed_by", Time),
-    # Documents of column links. None at all means that any column may be affected.
+    # With no column map, any column may be affected.
     Column("column_maps", ARRAY(Id), nullable=False),
     Index(None, "job_id"),
     Index(None, "input_id"),
@@ -207,27 +223,28 @@ declarations = Table(
     "declarations",
     metadata,
     Column("job_id", Id, primary_key=True),
-    Column("origin", Text, primary_key=True),
+    # A declaration replaces the earlier ones of its author: a hash of its origin and sender.
+    Column("author_id", Id, primary_key=True),
     Column("at", Time, primary_key=True),
     Column("shape_id", Id, primary_key=True),
 )
 
-# The newest value of each facet and other attribute of a dataset, job or consumer.
+# What was last stated of a dataset, job or consumer, and when. A repeat rewrites only this row.
 attributes = Table(
     "attributes",
     metadata,
     Column("subject_id", Id, primary_key=True),
-    Column("key_id", Id, primary_key=True),
-    Column("key", UserText, nullable=False),
-    Column("value", Json, nullable=False),
+    Column("stated", Json, nullable=False),
 )
 
-# When each attribute was last stated. Kept apart, so that a repeat rewrites one small row.
-attribute_stamps = Table(
-    "attribute_stamps",
+facets = Table(
+    "facets",
     metadata,
     Column("subject_id", Id, primary_key=True),
-    Column("stamps", Json, nullable=False),
+    Column("name_id", Id, primary_key=True),
+    Column("name", UserText, nullable=False),
+    # Null once deleted.
+    Column("body", Json),
 )
 
 owner_claims = Table(

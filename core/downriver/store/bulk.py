@@ -48,5 +48,5 @@ def upsert(db: Connection, table: Table, rows: Rows) -> None:
 
 
 def _keys(rows: Rows) -> list[str]:
-    first = next(iter(rows))
-    return list(first.__struct_fields__ if isinstance(first, msgspec.Struct) else first)
+    first: Any = next(iter(rows))
+    return list(getattr(first, "__struct_fields__", first))

@@ -48,7 +48,7 @@ class PrivatePostgres:
         # An interrupted first start must not leave half a data folder.
         shutil.rmtree(self.folder / "data.new", ignore_errors=True)
         with self._access() as (folder, options):
-            command = [self._programs / "initdb", f"--pgdata={folder}/data.new"]
+            command = [f"{self._programs}/initdb", f"--pgdata={folder}/data.new"]
             command += [f"--username={ROLE}", f"--pwfile={folder}/password"]
             command += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
             done = subprocess.run(command, capture_output=True, text=True, **options)
@@ -56,7 +56,7 @@ class PrivatePostgres:
             raise DownriverError(f"PostgreSQL's initdb failed: {done.stderr.strip()}")
         (self.folder / "data.new").rename(self.folder / "data")
 
-    def launch(self, **settings: str) -> subprocess.Popen[bytes]:
+    def launch(self, **settings: str) -> subprocess.Popen[Any]:
         """Starts the server in a session of its own. SIGINT shuts it down."""
         settings = {
             "listen_addresses": "127.0.0.1",
@@ -65,7 +65,7 @@ class PrivatePostgres:
             **settings,
         }
         with self._access() as (folder, options), self.log_file.open("ab") as log:
-            command = [self._programs / "postgres", "-D", f"{folder}/data"]
+            command = [f"{self._programs}/postgres", "-D", f"{folder}/data"]
             command += [f"--{name}={value}" for name, value in settings.items()]
             return subprocess.Popen(
                 command, stdout=log, stderr=log, start_new_session=True, **options

@@ -1,0 +1,61 @@
+"""The newest result of each assertion that a producer reported."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from downriver.lineage.tables import assertions, datasets
+from downriver.store import bulk, jsonb
+from downriver.store.columns import among
+
+
+class Assertion(msgspec.Struct, frozen=True):
+    dataset_id: str
+    id: str
+    at: datetime
+    name: str
+    # Its kind, such as not_null.
+    assertion: str
+    column: str | None
+    success: bool
+    warn_only: bool
+    actual: str | None
+    expected: str | None
+    job_id: str | None
+    run_id: str | None
+
+    def recency(self) -> tuple[datetime, bool, bytes]:
+        """At the same instant a failure outweighs a success."""
+        return self.at, not self.success, jsonb.encode(msgspec.structs.astuple(self)[3:])
+
+
+_COLUMNS = [assertions.c[field] for field in Assertion.__struct_fields__]
+
+
+def store_assertions(db: Connection, reported: Collection[Assertion]) -> None:
+    if not reported:
+        return
+    ours = among(assertions.c.dataset_id, {each.dataset_id for each in reported})
+    stored = {Assertion(*row) for row in db.execute(select(*_COLUMNS).where(ours))}
+    ordered = sorted([*stored, *reported], key=Assertion.recency)
+    newest = {(each.dataset_id, each.id): each for each in ordered}
+    bulk.upsert(db, assertions, set(newest.values()) - stored)
+
+
+def assertions_on(db: Connection, main_ids: Collection[str]) -> dict[str, list[Assertion]]:
+    """Over all of a dataset's names, the newest of each."""
+    rows = db.execute(
+        select(datasets.c.main_id, *_COLUMNS)
+        .join(assertions, assertions.c.dataset_id == datasets.c.id)
+        .where(among(datasets.c.main_id, main_ids))
+    )
+    found: dict[str, list[Assertion]] = {}
+    for main_id, *values in rows:
+        found.setdefault(main_id, []).append(Assertion(*values))
+    return {main_id: _newest(each) for main_id, each in found.items()}
+
+
+def _newest(reported: Iterable[Assertion]) -> list[Assertion]:
+    return list({each.id: each for each in sorted(reported, key=Assertion.recency)}.values())

@@ -1,0 +1,67 @@
+"""How the columns of an edge's input feed those of its output."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from downriver.lineage.origins import Origin
+
+DIRECT = "DIRECT"
+INDIRECT = "INDIRECT"
+
+# Some columns by name, or None for the whole dataset, which is also what unknown comes to.
+Columns = frozenset[str] | None
+
+
+class ColumnLink(msgspec.Struct, frozen=True, array_like=True):
+    # None stands for any column of the input.
+    source: str | None
+    # None stands for every row of the output, as with a filter or a join.
+    target: str | None
+    type: str = DIRECT
+    subtype: str | None = None
+    origin: Origin = Origin.EVENT
+
+
+class ColumnMap(msgspec.Struct, frozen=True):
+    links: tuple[ColumnLink, ...] = ()
+    # `select *`: every column also passes under its own name.
+    passes_through: bool = False
+
+    @classmethod
+    def of(cls, links: Iterable[ColumnLink], passes_through: bool = False) -> "ColumnMap":
+        return cls(tuple(sorted(set(links), key=msgspec.json.encode)), passes_through)
+
+    def links_from(self, columns: frozenset[str]) -> list[ColumnLink]:
+        used = [
+            link for link in self.links if link.source is None or overlaps(link.source, columns)
+        ]
+        return used + self._passed(columns)
+
+    def links_to(self, columns: frozenset[str]) -> list[ColumnLink]:
+        used = [
+            link for link in self.links if link.target is None or overlaps(link.target, columns)
+        ]
+        return used + self._passed(columns)
+
+    def _passed(self, columns: frozenset[str]) -> list[ColumnLink]:
+        names = sorted(columns) if self.passes_through else []
+        return [ColumnLink(name, name, DIRECT, "IDENTITY", Origin.SQL) for name in names]
+
+
+def overlaps(column: str, others: Iterable[str]) -> bool:
+    """A struct overlaps its nested fields. Case is ignored, as producers disagree on it."""
+    ours = column.casefold() + "."
+    return any(
+        ours.startswith(theirs := other.casefold() + ".") or theirs.startswith(ours)
+        for other in others
+    )
+
+
+def as_columns(names: Iterable[str | None]) -> Columns:
+    given = set(names)
+    return None if None in given else frozenset(filter(None, given))
+
+
+def union(first: Columns, second: Columns) -> Columns:
+    return None if first is None or second is None else first | second

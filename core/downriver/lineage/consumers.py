@@ -1,0 +1,71 @@
+"""Dashboards, reports, models and other end uses of datasets."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import Column, Connection, select
+
+from downriver.config import lineage as sections
+from downriver.lineage.claims import ClaimOrigin, set_claims
+from downriver.lineage.origins import Origin
+from downriver.lineage.rules import declared_consumer_id
+from downriver.lineage.tables import consumer_inputs, consumers, datasets
+from downriver.store import bulk
+from downriver.store.columns import among
+
+
+class Consumer(NamedTuple):
+    id: str
+    namespace: str
+    name: str
+    type: str
+    url: str | None
+    tier: str | None
+
+
+def consumers_of(db: Connection, main_ids: Collection[str]) -> list[Consumer]:
+    reading = (
+        select(consumer_inputs.c.consumer_id)
+        .join(datasets, datasets.c.id == consumer_inputs.c.dataset_id)
+        .where(among(datasets.c.main_id, main_ids))
+    )
+    query = select(consumers).where(consumers.c.id.in_(reading))
+    order = (consumers.c.tier.nulls_last(), consumers.c.name, consumers.c.id)
+    return [Consumer(*row) for row in db.execute(query.order_by(*order))]
+
+
+def store_consumers(db: Connection, given: Collection[Consumer]) -> None:
+    bulk.upsert(db, consumers, [consumer._asdict() for consumer in given])
+
+
+def store_declared(db: Connection, declared: Collection[sections.Consumer]) -> None:
+    by_id = {declared_consumer_id(each.namespace, each.name): each for each in declared}
+    store_consumers(
+        db, [Consumer(key, c.namespace, c.name, c.type, c.url, c.tier) for key, c in by_id.items()]
+    )
+    set_claims(db, ClaimOrigin.CONFIGURATION, {key: c.owners for key, c in by_id.items()})
+
+
+def replace_readers(db: Connection, origin: Origin, readers: Mapping[str, Collection[str]]) -> None:
+    """Sets the consumers of each of these datasets."""
+    pairs = [(dataset, consumer) for dataset, each in readers.items() for consumer in each]
+    _replace(db, origin, consumer_inputs.c.dataset_id, readers, pairs)
+
+
+def replace_inputs(db: Connection, origin: Origin, inputs: Mapping[str, Collection[str]]) -> None:
+    """Sets the datasets of each of these consumers."""
+    pairs = [(dataset, consumer) for consumer, each in inputs.items() for dataset in each]
+    _replace(db, origin, consumer_inputs.c.consumer_id, inputs, pairs)
+
+
+def _replace(
+    db: Connection,
+    origin: Origin,
+    side: Column[str],
+    ids: Collection[str],
+    pairs: list[tuple[str, str]],
+) -> None:
+    if ids:
+        db.execute(consumer_inputs.delete().filter_by(origin=origin).where(among(side, ids)))
+        rows = [{"dataset_id": d, "consumer_id": c, "origin": origin} for d, c in pairs]
+        bulk.insert_missing(db, consumer_inputs, rows)

@@ -1,0 +1,149 @@
+"""Finds and lists datasets. Any alias finds its dataset."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Text, func, literal_column, select, text
+
+from downriver.errors import AmbiguousNameError, NotFoundError
+from downriver.lineage.names import dataset_name, parse_namespace, without_partitions
+from downriver.lineage.rules import stored_rules
+from downriver.lineage.tables import datasets
+from downriver.store.columns import among, storable
+from downriver.store.ids import is_id, stable_id
+from downriver.store.paging import Page, Window, fetch_page
+from downriver.wording import listed
+
+_member = datasets.alias("member")
+_SHOWN = (datasets.c.id, datasets.c.namespace, datasets.c.name)
+
+
+class Dataset(NamedTuple):
+    id: str
+    namespace: str
+    name: str
+
+
+def datasets_by_id(
+    db: Connection, ids: Collection[str], *, live_only: bool = False
+) -> dict[str, Dataset]:
+    """The rows of exactly these ids. Only a main id can be live."""
+    query = select(*_SHOWN).where(among(datasets.c.id, ids))
+    rows = db.execute(query.where(datasets.c.live) if live_only else query)
+    return {row.id: Dataset(*row) for row in rows}
+
+
+def main_ids(db: Connection, ids: Collection[str]) -> dict[str, str]:
+    rows = db.execute(select(datasets.c.id, datasets.c.main_id).where(among(datasets.c.id, ids)))
+    return {row.id: row.main_id for row in rows}
+
+
+def names_of(db: Connection, main: Collection[str]) -> dict[str, list[Dataset]]:
+    """Every name of each dataset, its main one too."""
+    query = select(datasets.c.main_id, *_SHOWN).where(among(datasets.c.main_id, main))
+    names: dict[str, list[Dataset]] = {each: [] for each in main}
+    for main_id, *name in db.execute(query.order_by(datasets.c.namespace, datasets.c.name)):
+        names[main_id].append(Dataset(*name))
+    return names
+
+
+def get_dataset(db: Connection, dataset_id: str) -> Dataset:
+    main = main_ids(db, [dataset_id]).get(dataset_id) if is_id(dataset_id) else None
+    if main is None:
+        raise NotFoundError(f"No dataset has the id {dataset_id!r}.")
+    return datasets_by_id(db, [main])[main]
+
+
+def find_dataset(db: Connection, name: str, namespace: str | None = None) -> Dataset:
+    """A live dataset or, failing that, one that was dropped or is ephemeral."""
+    query = select(datasets).where(among(datasets.c.id, _called(db, name, namespace)))
+    rows = db.execute(query.order_by(datasets.c.namespace)).all()
+    found = [row for row in rows if row.live] or [r for r in rows if r.dropped_at or r.ephemeral]
+    if not found:
+        similar = [d.name for d in list_datasets(db, Window(5), search=name).items]
+        raise NotFoundError(
+            f"No dataset is named {name!r}{f' in {namespace}' if namespace else ''}."
+            + (f" Names that hold it: {listed(similar)}." if similar else "")
+        )
+    if len(found) > 1:
+        raise AmbiguousNameError(
+            f"{name!r} is in several namespaces: {listed([row.namespace for row in found])}.",
+            [{"namespace": row.namespace, "name": row.name} for row in found],
+        )
+    return Dataset(found[0].id, found[0].namespace, found[0].name)
+
+
+def list_datasets(
+    db: Connection,
+    window: Window,
+    *,
+    namespace: str | None = None,
+    name: str | None = None,
+    search: str | None = None,
+) -> Page[Dataset]:
+    query = select(*_SHOWN).where(datasets.c.live)
+    if name is not None:
+        query = query.where(among(datasets.c.id, _called(db, name, namespace)))
+    elif namespace is not None:
+        query = query.where(_has_name(_member.c.namespace_id == parse_namespace(namespace).id))
+    if search:
+        query = query.where(_has_name(_member.c.name.icontains(search, autoescape=True)))
+    order = [func.left(datasets.c.name, literal_column("200"), type_=Text), datasets.c.id]
+    return fetch_page(db, query, order, window).map(lambda row: Dataset._make(row[:3]))
+
+
+def in_namespace(db: Connection, namespace: str) -> list[Dataset]:
+    """The live datasets with a name in this namespace: their main id, and that name."""
+    wanted = parse_namespace(namespace).id
+    spellings = {wanted}
+    for other, main in stored_rules(db).aliases.items():
+        if parse_namespace(other).id == wanted:
+            spellings.add(parse_namespace(main).id)
+    rows = db.execute(
+        select(datasets.c.id, _member.c.namespace, _member.c.name)
+        .join(_member, _member.c.main_id == datasets.c.id)
+        .where(datasets.c.live, among(_member.c.namespace_id, spellings))
+        .order_by(_member.c.id == datasets.c.id, _member.c.name)
+    )
+    # Sorted so that a dataset's main name comes last, and wins.
+    return list({row.id: Dataset(*row) for row in rows}.values())
+
+
+def dataset_namespaces(db: Connection) -> dict[str, int]:
+    shown = func.min(datasets.c.namespace)
+    query = select(shown.label("name"), func.count().label("datasets")).where(datasets.c.live)
+    rows = db.execute(query.group_by(datasets.c.namespace_id).order_by(shown))
+    return {row.name: row.datasets for row in rows}
+
+
+def dropped_at(db: Connection, main_id: str) -> datetime | None:
+    at: datetime | None = db.scalar(select(datasets.c.dropped_at).filter_by(id=main_id))
+    return at
+
+
+def last_written(db: Connection, main: Collection[str]) -> dict[str, datetime]:
+    rows = db.execute(
+        text("""
+            SELECT m.main_id, max((
+                SELECT max(at) FROM dataset_reports WHERE dataset_id = m.id AND wrote)) AS at
+            FROM datasets m WHERE m.main_id = ANY(CAST(:ids AS uuid[])) GROUP BY 1"""),
+        {"ids": list(main)},
+    )
+    return {row.main_id: row.at for row in rows if row.at}
+
+
+def _has_name(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    return datasets.c.id.in_(select(_member.c.main_id).where(condition))
+
+
+def _called(db: Connection, name: str, namespace: str | None) -> set[str]:
+    """The main ids of the datasets that go by this name."""
+    if namespace is not None:
+        sent = dataset_name(namespace, name)
+        ids = [each.id for each in (sent, stored_rules(db).target(sent)) if each]
+        return set(main_ids(db, ids).values())
+    name = storable(name)
+    forms = {stable_id(form) for form in (name, name.lower(), without_partitions(name))}
+    rows = db.execute(select(datasets).where(among(datasets.c.name_id, forms)))
+    return {row.main_id for row in rows if dataset_name(row.namespace, name).id == row.id}

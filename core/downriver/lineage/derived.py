@@ -1,0 +1,85 @@
+"""Turns changed attributes into the rows that queries join."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.lineage import consumers
+from downriver.lineage.aliases import LinkOrigin, relink
+from downriver.lineage.attributes import Key, Values
+from downriver.lineage.claims import ClaimOrigin, set_claims
+from downriver.lineage.names import parse_namespace
+from downriver.lineage.origins import Origin
+from downriver.lineage.tables import datasets, job_dependencies, job_names, jobs
+from downriver.store import bulk
+from downriver.store.columns import among
+from downriver.store.ids import stable_id
+
+Changed = Mapping[str, Values]
+
+
+def update_datasets(db: Connection, changed: Changed) -> set[str]:
+    """Returns the ids whose liveness is to be settled."""
+    set_claims(db, ClaimOrigin.FACET, _each(changed, Key.OWNERS))
+    set_claims(db, ClaimOrigin.GROUP, _each(changed, Key.GROUP))
+    consumers.replace_readers(db, Origin.EVENT, _each(changed, Key.CONSUMERS))
+    ephemeral = _each(changed, Key.EPHEMERAL)
+    for flag in set(ephemeral.values()):
+        ids = [dataset for dataset, value in ephemeral.items() if value == flag]
+        differs = datasets.c.ephemeral != flag
+        db.execute(
+            datasets.update().where(among(datasets.c.id, ids), differs).values(ephemeral=flag)
+        )
+    return {*ephemeral, *relink(db, LinkOrigin.SYMLINK, _each(changed, Key.SYMLINK))}
+
+
+def update_jobs(db: Connection, changed: Changed, names: set[tuple[str, str]]) -> None:
+    """`names` pairs each job's id with every name that it was sent under."""
+    bulk.insert_missing(db, job_names, [{"job_id": j, "name_id": stable_id(n)} for j, n in names])
+    if not changed:
+        return
+    bulk.upsert(db, jobs, [_job_row(job, values) for job, values in changed.items()])
+    set_claims(db, ClaimOrigin.FACET, _each(changed, Key.OWNERS))
+    db.execute(job_dependencies.delete().where(among(job_dependencies.c.job_id, changed)))
+    links = [
+        {"job_id": job, "upstream_id": upstream}
+        for job, values in changed.items()
+        for upstream in _upstream_jobs(values) - {job}
+    ]
+    bulk.insert(db, job_dependencies, links)
+
+
+def update_consumers(db: Connection, changed: Changed) -> None:
+    given = [
+        consumers.Consumer(
+            key, v[Key.NAMESPACE], v[Key.NAME], v[Key.TYPE], v.get(Key.URL), v.get(Key.TIER)
+        )
+        for key, v in changed.items()
+    ]
+    consumers.store_consumers(db, given)
+    set_claims(db, ClaimOrigin.FACET, _each(changed, Key.OWNERS))
+    consumers.replace_inputs(db, Origin.MANIFEST, _each(changed, Key.INPUTS))
+
+
+def _each(changed: Changed, key: Key) -> dict[str, Any]:
+    return {subject: values[key] for subject, values in changed.items() if key in values}
+
+
+def _job_row(job_id: str, values: Values) -> dict[str, Any]:
+    integration, job_type, streaming = values.get(Key.TYPE) or (None, None, False)
+    return {
+        "id": job_id,
+        "namespace": values[Key.NAMESPACE],
+        "name": values[Key.NAME],
+        "namespace_id": parse_namespace(values[Key.NAMESPACE]).id,
+        "parent_id": values.get(Key.PARENT),
+        "integration": integration,
+        "type": job_type,
+        "streaming": streaming,
+    }
+
+
+def _upstream_jobs(values: Values) -> set[str]:
+    triggers = {key.removeprefix(Key.TRIGGER) for key in values if key.startswith(Key.TRIGGER)}
+    return triggers | set(values.get(Key.AFTER, ()))

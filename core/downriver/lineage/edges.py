@@ -1,0 +1,154 @@
+"""Keeps the edges table equal to what the jobs' runs and declarations imply."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, select, text
+
+from downriver.lineage.documents import document_id, load_documents
+from downriver.lineage.periods import Period, Report, Shape, Timeline
+from downriver.lineage.runs import RunState
+from downriver.lineage.tables import declarations, edge_checkpoints, edges, shapes
+from downriver.store import bulk, jsonb
+from downriver.store.columns import among
+
+_BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
+# A checkpoint stays behind the runs that may still change. An event that lands behind it anyway
+# only costs a replay of that job's history.
+_RECENT_RUNS = 2
+_UNFINISHED_FOR = timedelta(days=1)
+
+EdgeRow = dict[str, Any]
+
+
+def refresh_run_edges(db: Connection, changed_since: Mapping[str, datetime]) -> set[str]:
+    """Takes each job's earliest changed `first_at`. Returns the datasets whose edges changed."""
+    if not changed_since:
+        return set()
+    query = select(edge_checkpoints).where(among(edge_checkpoints.c.job_id, changed_since))
+    stored = {row.job_id: row for row in db.execute(query)}
+    usable = {job: row for job, row in stored.items() if row.before <= changed_since[job]}
+    starts = {job: usable[job].before if job in usable else _BEGINNING for job in changed_since}
+
+    checkpoints, rewritten = [], {}
+    for job, reports in _reports_since(db, starts).items():
+        resumed = msgspec.convert(usable[job].open_edges, list[Period]) if job in usable else []
+        timeline = Timeline(resumed)
+        before, open_edges = _fold(timeline, reports, starts[job])
+        rows = _rows(job, timeline.periods(), author_id=None)
+        digest = document_id(sorted(rows, key=lambda row: row["id"]))
+        if job not in usable or digest != usable[job].digest:
+            rewritten[job] = rows
+        checkpoints.append(
+            {"job_id": job, "before": before, "open_edges": open_edges, "digest": digest}
+        )
+    bulk.upsert(db, edge_checkpoints, checkpoints)
+    return _rewrite(db, rewritten, {job: starts[job] for job in rewritten}, declared=False)
+
+
+def refresh_declared_edges(db: Connection, job_ids: Collection[str]) -> set[str]:
+    """Returns the datasets whose edges changed."""
+    if not job_ids:
+        return set()
+    query = select(declarations).where(among(declarations.c.job_id, job_ids))
+    stated = db.execute(query.order_by(declarations.c.at, declarations.c.shape_id)).all()
+    known = load_documents(db, {row.shape_id for row in stated}, Shape, shapes)
+    timelines: dict[tuple[str, str], Timeline] = defaultdict(Timeline)
+    for row in stated:
+        timelines[row.job_id, row.author_id].add_declaration(row.at, known[row.shape_id])
+    rows: dict[str, list[EdgeRow]] = {job: [] for job in job_ids}
+    for (job, author), timeline in timelines.items():
+        rows[job] += _rows(job, timeline.periods(), author)
+    return _rewrite(db, rows, dict.fromkeys(job_ids, _BEGINNING), declared=True)
+
+
+def _reports_since(
+    db: Connection, starts: Mapping[str, datetime]
+) -> dict[str, list[tuple[Report, bool]]]:
+    """Each job's runs in order, and whether each has ended."""
+    rows = db.execute(
+        text("""
+            SELECT r.* FROM
+                unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) job (id, since),
+                LATERAL (
+                    SELECT job_id, first_at, last_at, ended_at, state, code_id, shape_id FROM runs
+                    WHERE job_id = job.id AND first_at >= job.since AND shape_id IS NOT NULL
+                    ORDER BY first_at, id) r"""),
+        {"ids": list(starts), "times": list(starts.values())},
+    ).all()
+    known = load_documents(db, {row.shape_id for row in rows}, Shape, shapes)
+    reports: dict[str, list[tuple[Report, bool]]] = {job: [] for job in starts}
+    for job, first_at, last_at, ended_at, state, code_id, shape_id in rows:
+        completed_at = ended_at if state == RunState.COMPLETED else None
+        report = Report(first_at, last_at, completed_at, code_id, known[shape_id])
+        reports[job].append((report, ended_at is not None))
+    return reports
+
+
+def _fold(
+    timeline: Timeline, reports: list[tuple[Report, bool]], start: datetime
+) -> tuple[datetime, msgspec.Raw]:
+    """Adds the runs to the timeline, and returns a new checkpoint taken on the way."""
+    before = start
+    if len(reports) > _RECENT_RUNS:
+        recent = reports[-1][0].first_at - _UNFINISHED_FOR
+        unfinished = [run.first_at for run, ended in reports if not ended and run.last_at > recent]
+        before = min([reports[-_RECENT_RUNS][0].first_at, *unfinished])
+    for run, _ in reports:
+        if run.first_at < before:
+            timeline.add_run(run)
+    open_edges = msgspec.Raw(jsonb.encode(list(timeline.open.values())))
+    for run, _ in reports:
+        if run.first_at >= before:
+            timeline.add_run(run)
+    return before, open_edges
+
+
+def _rows(job_id: str, periods: Iterable[Period], author_id: str | None) -> list[EdgeRow]:
+    return [
+        {
+            "id": document_id([job_id, author_id, each.key, each.valid_from, each.valid_to]),
+            "job_id": job_id,
+            **each.key._asdict(),
+            "valid_from": each.valid_from,
+            "valid_to": each.valid_to,
+            "declared": author_id is not None,
+            "closed_by": each.closed_by,
+            "column_maps": each.column_maps,
+        }
+        for each in periods
+    ]
+
+
+def _rewrite(
+    db: Connection,
+    rows: Mapping[str, list[EdgeRow]],
+    since: Mapping[str, datetime],
+    *,
+    declared: bool,
+) -> set[str]:
+    """Replaces each job's edges, except those that were closed before `since`."""
+    if not rows:
+        return set()
+    wanted = {row["id"]: row for each in rows.values() for row in each}
+    removed = db.execute(
+        text("""
+            DELETE FROM edges
+            USING unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) job (id, since)
+            WHERE job_id = job.id AND declared = :declared
+                AND (closed_by IS NULL OR closed_by >= job.since)
+                AND edges.id NOT IN (SELECT unnest(CAST(:kept AS uuid[])))
+            RETURNING input_id, output_id"""),
+        {
+            "ids": list(since),
+            "times": list(since.values()),
+            "declared": declared,
+            "kept": [*wanted],
+        },
+    ).all()
+    bulk.upsert(db, edges, wanted.values())
+    ends = [*removed, *((row["input_id"], row["output_id"]) for row in wanted.values())]
+    return {dataset for pair in ends for dataset in pair if dataset}

@@ -1,0 +1,100 @@
+"""The blast radius of a dataset, column or job, and its mirror upstream."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from downriver.lineage.consumers import Consumer, consumers_of
+from downriver.lineage.datasets import Dataset, datasets_by_id
+from downriver.lineage.jobs import Job, held_up_by, jobs_by_id, waited_for_by, with_descendants
+from downriver.lineage.liveness import live_at
+from downriver.lineage.steps import Direction, edges_of_jobs
+from downriver.lineage.walk import Reached, Walk
+
+DEFAULT_LIMIT = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    dataset_id: str | None = None
+    column: str | None = None
+    # Jobs whose own datasets count as the first step, and whose order is followed too.
+    job_ids: Collection[str] = ()
+    # Jobs of which only the order is followed.
+    blocking_job_ids: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Impact:
+    """Nearest first. It leaves out its starting point."""
+
+    datasets: list[tuple[Dataset, Reached]]
+    jobs: list[Job]
+    consumers: list[Consumer]
+    # Whether `limit` cut it, and whether `depth` did.
+    truncated: bool
+    goes_deeper: bool
+
+
+def impact_of(
+    db: Connection,
+    start: Start,
+    direction: Direction = Direction.DOWNSTREAM,
+    *,
+    depth: int | None = None,
+    at: datetime | None = None,
+    limit: int = DEFAULT_LIMIT,
+) -> Impact:
+    walk = Walk(db, direction, at)
+    downstream = direction is Direction.DOWNSTREAM
+    in_order = {*start.job_ids, *start.blocking_job_ids}
+    # Only a walk to the end tells what is merely held up from what the data reaches.
+    walk_depth = None if in_order else depth
+    if start.dataset_id:
+        columns = None if start.column is None else frozenset([start.column])
+        walk.spread({start.dataset_id: Reached(0, columns)}, walk_depth, limit)
+    if in_order:
+        own = with_descendants(db, start.job_ids)
+        ordered = held_up_by(db, in_order) if downstream else waited_for_by(db, in_order)
+        for job_ids, held_up in ((own, False), (ordered, True)):
+            walk.spread(_datasets_of(db, job_ids, downstream, at, held_up), walk_depth, limit)
+            walk.jobs = dict.fromkeys(job_ids, 1) | walk.jobs
+
+    found = {key: each for key, each in walk.reached.items() if each.live and each.depth > 0}
+    within = {key: each for key, each in found.items() if depth is None or each.depth <= depth}
+    names = datasets_by_id(db, within)
+    nearest = sorted(within, key=lambda key: (within[key].depth, names[key].name, key))[:limit]
+    truncated = len(within) > limit
+    deepest = within[nearest[-1]].depth if truncated else depth
+    job_depths = {
+        job: job_depth
+        for job, job_depth in walk.jobs.items()
+        if job not in start.job_ids and (deepest is None or job_depth <= deepest)
+    }
+    jobs = jobs_by_id(db, job_depths).values()
+    return Impact(
+        datasets=[(names[key], within[key]) for key in nearest],
+        jobs=sorted(jobs, key=lambda job: (job_depths[job.id], job.name, job.id)),
+        consumers=consumers_of(db, [*nearest, *filter(None, [start.dataset_id])])
+        if downstream
+        else [],
+        truncated=truncated,
+        goes_deeper=len(within) < len(found),
+    )
+
+
+def _datasets_of(
+    db: Connection, job_ids: Collection[str], downstream: bool, at: datetime | None, held_up: bool
+) -> dict[str, Reached]:
+    """What the jobs write or, going upstream, read."""
+    seeds: dict[str, Reached] = {}
+    for edge in edges_of_jobs(db, job_ids, at):
+        if dataset := edge.output_id if downstream else edge.input_id:
+            seed = seeds.setdefault(dataset, Reached(1, job_id=edge.job_id, held_up=held_up))
+            seed.origins.add(edge.origin)
+    live = live_at(db, seeds, at) if at else datasets_by_id(db, seeds, live_only=True)
+    for dataset, seed in seeds.items():
+        seed.live = dataset in live
+    return seeds

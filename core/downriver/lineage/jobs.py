@@ -1,0 +1,127 @@
+"""Finds and lists jobs, and follows their hierarchy and order."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Text, func, literal_column, select, text
+
+from downriver.errors import AmbiguousNameError, NotFoundError
+from downriver.lineage.names import parse_namespace
+from downriver.lineage.tables import job_dependencies, job_names, jobs
+from downriver.store.columns import among, storable
+from downriver.store.ids import is_id, stable_id
+from downriver.store.paging import Page, Window, fetch_page
+from downriver.wording import listed
+
+
+class Job(NamedTuple):
+    id: str
+    namespace: str
+    name: str
+    parent_id: str | None
+    integration: str | None
+    type: str | None
+    streaming: bool
+
+
+_JOB = select(*(jobs.c[field] for field in Job._fields))
+
+
+def jobs_by_id(db: Connection, ids: Collection[str]) -> dict[str, Job]:
+    return {row.id: Job(*row) for row in db.execute(_JOB.where(among(jobs.c.id, ids)))}
+
+
+def get_job(db: Connection, job_id: str) -> Job:
+    job = jobs_by_id(db, [job_id]).get(job_id) if is_id(job_id) else None
+    if job is None:
+        raise NotFoundError(f"No job has the id {job_id!r}.")
+    return job
+
+
+def find_job(db: Connection, name: str, namespace: str | None = None) -> Job:
+    found = list_jobs(db, Window(), namespace=namespace, name=name).items
+    if not found:
+        raise NotFoundError(f"No job is named {name!r}{f' in {namespace}' if namespace else ''}.")
+    if len(found) > 1:
+        raise AmbiguousNameError(
+            f"{name!r} is in several namespaces: {listed([job.namespace for job in found])}.",
+            [{"namespace": job.namespace, "name": job.name} for job in found],
+        )
+    return found[0]
+
+
+def list_jobs(
+    db: Connection,
+    window: Window,
+    *,
+    namespace: str | None = None,
+    name: str | None = None,
+    search: str | None = None,
+    parent_id: str | None = None,
+) -> Page[Job]:
+    query = _JOB
+    if namespace is not None:
+        query = query.where(jobs.c.namespace_id == parse_namespace(namespace).id)
+    if name is not None:
+        named = select(job_names.c.job_id).filter_by(name_id=stable_id(storable(name)))
+        query = query.where(jobs.c.id.in_(named))
+    if search:
+        query = query.where(jobs.c.name.icontains(search, autoescape=True))
+    if parent_id:
+        query = query.where(jobs.c.parent_id == parent_id)
+    order = [func.left(jobs.c.name, literal_column("200"), type_=Text), jobs.c.id]
+    return fetch_page(db, query, order, window).map(lambda row: Job(*row[: -len(order)]))
+
+
+def job_namespaces(db: Connection) -> dict[str, int]:
+    shown = func.min(jobs.c.namespace)
+    query = select(shown.label("name"), func.count().label("jobs")).group_by(jobs.c.namespace_id)
+    return {row.name: row.jobs for row in db.execute(query.order_by(shown))}
+
+
+def with_descendants(db: Connection, ids: Collection[str]) -> set[str]:
+    return _closure(db, ids, "SELECT jobs.id FROM jobs JOIN found ON jobs.parent_id = found.id")
+
+
+def with_ancestors(db: Connection, ids: Collection[str]) -> set[str]:
+    step = "SELECT parent_id FROM jobs JOIN found USING (id) WHERE parent_id IS NOT NULL"
+    return _closure(db, ids, step)
+
+
+def held_up_by(db: Connection, ids: Collection[str]) -> set[str]:
+    """The jobs that cannot run while these fail, with all their children."""
+    return _across_dependencies(db, ids, near="upstream_id", far="job_id")
+
+
+def waited_for_by(db: Connection, ids: Collection[str]) -> set[str]:
+    """The jobs that must succeed before these run, with all their children."""
+    return _across_dependencies(db, ids, near="job_id", far="upstream_id")
+
+
+def next_in_order(db: Connection, job_id: str) -> tuple[list[str], list[str]]:
+    """The jobs that this one waits for, and those that wait for it."""
+    links = job_dependencies.c
+    before = db.scalars(select(links.upstream_id).where(links.job_id == job_id))
+    after = db.scalars(select(links.job_id).where(links.upstream_id == job_id))
+    return list(before), list(after)
+
+
+def _across_dependencies(db: Connection, ids: Collection[str], *, near: str, far: str) -> set[str]:
+    found: set[str] = set()
+    own = frontier = with_descendants(db, ids)
+    while frontier:
+        # A job shares its parents' place in the order, and fails them when it fails.
+        linked = among(job_dependencies.c[near], with_ancestors(db, frontier))
+        neighbours = db.scalars(select(job_dependencies.c[far]).where(linked)).all()
+        frontier = with_descendants(db, neighbours) - found - own
+        found |= frontier
+    return found
+
+
+def _closure(db: Connection, ids: Collection[str], step: str) -> set[str]:
+    if not ids:
+        return set()
+    query = text(f"""
+        WITH RECURSIVE found (id) AS (SELECT unnest(CAST(:ids AS uuid[])) UNION {step})
+        SELECT id FROM found""")
+    return set(db.scalars(query, {"ids": list(ids)}))

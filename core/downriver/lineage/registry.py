@@ -1,0 +1,111 @@
+"""Makes datasets' names known, and applies the configuration's rules to them."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal
+
+from sqlalchemy import Connection, select
+
+from downriver.config.model import Config
+from downriver.lineage import consumers, liveness
+from downriver.lineage.aliases import LinkOrigin, relink
+from downriver.lineage.datasets import main_ids
+from downriver.lineage.names import DatasetName
+from downriver.lineage.origins import Origin
+from downriver.lineage.rules import GraphRules, store_rules, stored_rules
+from downriver.lineage.tables import datasets
+from downriver.store import bulk, locks
+from downriver.store.columns import among
+from downriver.store.subjects import SubjectType, mark_for_judging
+
+Voucher = Literal["in_events", "declared"]
+
+_NAME_COLUMNS = [datasets.c[field] for field in DatasetName._fields]
+
+
+def register(db: Connection, names: Iterable[DatasetName], voucher: Voucher | None) -> set[str]:
+    """Stores names. One with no voucher is live only while an edge has it.
+
+    Returns the ids whose liveness is to be settled. The caller holds the graph's lock.
+    """
+    news, is_first = _news_among(db, names, voucher)
+    _store(db, news, voucher)
+    first_seen = [name for name in news if is_first[name.id]]
+    regrouped = _apply_rules(db, stored_rules(db), first_seen) if first_seen else set()
+    return {name.id for name in news} | regrouped
+
+
+def declare(db: Connection, names: Iterable[DatasetName]) -> dict[str, str]:
+    """Makes live datasets of tables that a source or contract has. Returns their main ids."""
+    names = list(names)
+    if _news_among(db, names, "declared")[0]:
+        locks.hold(db, locks.Lock.GRAPH)
+        liveness.settle(db, register(db, names, "declared"))
+    return main_ids(db, [name.id for name in names])
+
+
+def configure(db: Connection, config: Config) -> None:
+    """Applies the aliases, partitions and consumers of downriver.yml, to past events too."""
+    locks.hold(db, locks.Lock.GRAPH)
+    consumers.store_declared(db, config.consumers)
+    rules = GraphRules.of(config)
+    if rules == stored_rules(db):
+        return
+    store_rules(db, rules)
+    regrouped = _apply_rules(
+        db, rules, [DatasetName(*r) for r in db.execute(select(*_NAME_COLUMNS))]
+    )
+    liveness.settle(db, regrouped)
+    mark_for_judging(db, SubjectType.DATASET, regrouped)
+
+
+def _news_among(
+    db: Connection, names: Iterable[DatasetName], voucher: Voucher | None
+) -> tuple[list[DatasetName], Mapping[str, bool]]:
+    """The names that would change their row, and for each id whether it has none yet."""
+    given = _least_spellings(names)
+    if not given:
+        return [], {}
+    stored = {r.id: r for r in db.execute(select(datasets).where(among(datasets.c.id, given)))}
+    news = [
+        name
+        for name in given.values()
+        if not (row := stored.get(name.id))
+        or (voucher and not getattr(row, voucher))
+        or name.namespace < row.namespace
+        or name.name < row.name
+    ]
+    return news, {each: each not in stored for each in given}
+
+
+def _least_spellings(names: Iterable[DatasetName]) -> dict[str, DatasetName]:
+    """Of the spellings of one normal form the least is shown, whichever arrived first."""
+    least: dict[str, DatasetName] = {}
+    for name in set(names):
+        other = least.get(name.id, name)
+        least[name.id] = name._replace(
+            namespace=min(name.namespace, other.namespace), name=min(name.name, other.name)
+        )
+    return least
+
+
+def _store(db: Connection, names: Collection[DatasetName], voucher: Voucher | None) -> None:
+    vouched = {"in_events": voucher == "in_events", "declared": voucher == "declared"}
+    bulk.insert(
+        db,
+        datasets,
+        [{**name._asdict(), "main_id": name.id, **vouched} for name in names],
+        """ON CONFLICT (id) DO UPDATE SET
+            namespace = least(datasets.namespace COLLATE "C", excluded.namespace),
+            name = least(datasets.name COLLATE "C", excluded.name),
+            in_events = datasets.in_events OR excluded.in_events,
+            declared = datasets.declared OR excluded.declared""",
+    )
+
+
+def _apply_rules(db: Connection, rules: GraphRules, names: Collection[DatasetName]) -> set[str]:
+    targets = {name.id: rules.target(name) for name in names}
+    regrouped = register(db, filter(None, targets.values()), None)
+    readers = {name.id: rules.consumers_of(name) for name in names}
+    consumers.replace_readers(db, Origin.DECLARATION, readers)
+    links = {name: target.id if target else None for name, target in targets.items()}
+    return regrouped | relink(db, LinkOrigin.CONFIGURATION, links)

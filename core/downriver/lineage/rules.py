@@ -1,0 +1,76 @@
+"""The part of downriver.yml that shapes the graph."""
+
+from functools import cached_property
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from downriver.config.fields import matches
+from downriver.config.model import Config
+from downriver.lineage.names import DatasetName, dataset_name, parse_namespace
+from downriver.lineage.tables import graph_rules
+from downriver.store import bulk
+from downriver.store.ids import stable_id
+
+
+class Pattern(msgspec.Struct, frozen=True):
+    name: str
+    namespace: str | None = None
+
+    def fits(self, dataset: DatasetName) -> bool:
+        return matches(dataset.name, self.name) and (
+            self.namespace is None or parse_namespace(self.namespace).id == dataset.namespace_id
+        )
+
+
+class GraphRules(msgspec.Struct, frozen=True, dict=True):
+    # The main namespace of each other spelling.
+    aliases: dict[str, str] = {}
+    # Which names are parts of which dataset.
+    partitions: list[tuple[Pattern, str]] = []
+    # What each declared consumer reads, by its id.
+    consumer_inputs: list[tuple[Pattern, str]] = []
+
+    @classmethod
+    def of(cls, config: Config) -> "GraphRules":
+        return cls(
+            aliases={other: main for main, others in config.aliases.items() for other in others},
+            partitions=[(Pattern(p.match, p.namespace), p.name) for p in config.partitions],
+            consumer_inputs=[
+                (
+                    Pattern(read) if isinstance(read, str) else Pattern(read.name, read.namespace),
+                    declared_consumer_id(consumer.namespace, consumer.name),
+                )
+                for consumer in config.consumers
+                for read in consumer.reads
+            ],
+        )
+
+    @cached_property
+    def _main_namespaces(self) -> dict[str, str]:
+        return {parse_namespace(other).id: main for other, main in self.aliases.items()}
+
+    def target(self, dataset: DatasetName) -> DatasetName | None:
+        """The dataset that the configuration makes this name an alias of."""
+        namespace = self._main_namespaces.get(dataset.namespace_id, dataset.namespace)
+        moved = dataset_name(namespace, dataset.name)
+        for pattern, whole in self.partitions:
+            if pattern.fits(dataset) or pattern.fits(moved):
+                moved = dataset_name(namespace, whole)
+                break
+        return moved if moved.id != dataset.id else None
+
+    def consumers_of(self, dataset: DatasetName) -> set[str]:
+        return {consumer for pattern, consumer in self.consumer_inputs if pattern.fits(dataset)}
+
+
+def declared_consumer_id(namespace: str, name: str) -> str:
+    return stable_id("consumer", namespace, name)
+
+
+def stored_rules(db: Connection) -> GraphRules:
+    return msgspec.convert(db.scalar(select(graph_rules.c.rules)) or {}, GraphRules)
+
+
+def store_rules(db: Connection, rules: GraphRules) -> None:
+    bulk.upsert(db, graph_rules, [{"id": True, "rules": rules}])

@@ -1,0 +1,120 @@
+"""Runs, and what each said of its datasets."""
+
+from collections.abc import Collection
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Row, func, or_, select
+
+from downriver.errors import NotFoundError
+from downriver.lineage.tables import dataset_reports, datasets, runs
+from downriver.store.columns import among
+from downriver.store.ids import is_id
+from downriver.store.paging import Page, Window, fetch_page
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    ABORTED = "aborted"
+    SKIPPED = "skipped"
+    UNKNOWN = "unknown"
+
+
+class Role(StrEnum):
+    INPUT = "input"
+    OUTPUT = "output"
+    RENAMED = "renamed"
+    STATIC = "static"
+
+
+class Run(msgspec.Struct):
+    """A row of `runs`, which explains the fields."""
+
+    id: str
+    job_id: str
+    run_id: str | None
+    parent_id: str | None
+    state: str
+    first_at: datetime
+    last_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    nominal_at: datetime | None
+    error: str | None
+    retries_left: bool
+    failed_checks: bool
+    code_id: str | None
+    shape_id: str | None
+    event_ids: list[int]
+    twin_id: str | None
+
+
+class DatasetReport(msgspec.Struct):
+    """A row of `dataset_reports`, which explains the fields."""
+
+    run_id: str
+    dataset_id: str
+    role: Role
+    at: datetime
+    wrote: bool = False
+    change: str | None = None
+    rows: int | None = None
+    bytes: int | None = None
+    quality: msgspec.Raw | None = None
+    schema_id: str | None = None
+    observer: str | None = None
+    observed_at: datetime | None = None
+
+
+_RUN = select(*(runs.c[field] for field in Run.__struct_fields__))
+
+
+def runs_by_id(db: Connection, ids: Collection[str], twin_of: Collection[str] = ()) -> list[Run]:
+    wanted = among(runs.c.id, ids)
+    if twin_of:
+        wanted = or_(wanted, among(runs.c.twin_id, twin_of))
+    return [Run(*row) for row in db.execute(_RUN.where(wanted))]
+
+
+def get_run(db: Connection, run_id: str) -> Run:
+    found = runs_by_id(db, [run_id]) if is_id(run_id) else []
+    if not found:
+        raise NotFoundError(f"No run has the id {run_id!r}.")
+    return found[0]
+
+
+def runs_of_job(db: Connection, job_id: str, window: Window) -> Page[Run]:
+    return _newest_first(db, window, job_id=job_id)
+
+
+def child_runs(db: Connection, run_id: str, window: Window) -> Page[Run]:
+    return _newest_first(db, window, parent_id=run_id)
+
+
+def failed_children(db: Connection, run_ids: Collection[str]) -> dict[str, int]:
+    rows = db.execute(
+        select(runs.c.parent_id, func.count().label("failed"))
+        .where(among(runs.c.parent_id, run_ids), runs.c.state == RunState.FAILED)
+        .group_by(runs.c.parent_id)
+    )
+    return {row.parent_id: row.failed for row in rows}
+
+
+def reports_of_run(db: Connection, run_id: str) -> list[Row[Any]]:
+    """With the `main_id` of each dataset."""
+    query = (
+        select(dataset_reports, datasets.c.main_id)
+        .join(datasets, datasets.c.id == dataset_reports.c.dataset_id)
+        .where(dataset_reports.c.run_id == run_id)
+    )
+    return list(db.execute(query.order_by(datasets.c.name, datasets.c.id)))
+
+
+def _newest_first(db: Connection, window: Window, **equal: str) -> Page[Run]:
+    order = [runs.c.first_at, runs.c.id]
+    page = fetch_page(db, _RUN.filter_by(**equal), order, window, descending=True)
+    return page.map(lambda row: Run(*row[: -len(order)]))

@@ -1,0 +1,127 @@
+"""The history of each dataset's columns, kept per observer because each spells types its way."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, text
+
+from downriver.lineage.documents import document_id, load_documents, store_documents
+from downriver.lineage.tables import datasets, schema_versions
+from downriver.store import bulk
+from downriver.store.columns import among
+
+# A collector, reading the warehouse's catalog.
+SOURCE = "source"
+# Whoever may have seen only some columns. Shown for want of better, and never compared.
+PARTIAL = "partial"
+
+
+class Field(NamedTuple):
+    # Dotted where it is nested.
+    name: str
+    type: str | None
+
+
+Schema = tuple[Field, ...]
+
+
+class SchemaVersion(NamedTuple):
+    dataset_id: str
+    observer: str
+    since: datetime
+    # Empty where the producer deleted its schema facet.
+    columns: Schema
+
+
+def record_source_schema(
+    db: Connection, schemas: Mapping[str, Sequence[Field]], at: datetime
+) -> None:
+    """Notes the columns that a collector saw, where they differ from what it saw last."""
+    ids = {dataset: document_id(fields) for dataset, fields in schemas.items() if fields}
+    rows = db.execute(
+        select(schema_versions)
+        .where(schema_versions.c.observer == SOURCE, among(schema_versions.c.dataset_id, ids))
+        .order_by(schema_versions.c.since)
+    )
+    newest = {row.dataset_id: row.schema_id for row in rows}
+    changed = {
+        dataset: ids[dataset] for dataset in sorted(ids) if newest.get(dataset) != ids[dataset]
+    }
+    store_documents(db, {schema: schemas[dataset] for dataset, schema in changed.items()})
+    versions = [
+        {"dataset_id": dataset, "observer": SOURCE, "since": at, "schema_id": schema}
+        for dataset, schema in changed.items()
+    ]
+    bulk.upsert(db, schema_versions, versions)
+
+
+def refresh_versions(db: Connection, since: Mapping[str, datetime]) -> None:
+    """Derives each dataset's versions again from its reports, from the given time on."""
+    if not since:
+        return
+    touched = "unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) touched (id, since)"
+    given = {"ids": list(since), "times": list(since.values()), "source": SOURCE}
+    db.execute(
+        text(f"""
+            DELETE FROM schema_versions v USING {touched}
+            WHERE v.dataset_id = touched.id AND v.since >= touched.since
+                AND observer <> :source"""),
+        given,
+    )
+    db.execute(
+        text(f"""
+            INSERT INTO schema_versions (dataset_id, observer, since, schema_id)
+            SELECT dataset_id, observer, observed_at, schema_id FROM (
+                SELECT *, lag(schema_id) OVER (
+                    PARTITION BY dataset_id, observer ORDER BY observed_at) AS previous
+                FROM {touched}, LATERAL (
+                    SELECT DISTINCT ON (observer, observed_at)
+                        dataset_id, observer, observed_at, schema_id
+                    FROM dataset_reports
+                    WHERE dataset_id = touched.id
+                        AND at >= touched.since AND observed_at >= touched.since
+                    ORDER BY observer, observed_at, schema_id) each) seen
+            WHERE schema_id IS DISTINCT FROM coalesce(previous, (
+                SELECT schema_id FROM schema_versions v
+                WHERE (v.dataset_id, v.observer) = (seen.dataset_id, seen.observer)
+                ORDER BY v.since DESC LIMIT 1))"""),
+        given,
+    )
+
+
+def schema_history(
+    db: Connection, main_ids: Collection[str], newest: int = 20
+) -> dict[str, list[SchemaVersion]]:
+    """The newest versions that each observer saw of each dataset, oldest first."""
+    rows = db.execute(
+        select(datasets.c.main_id, schema_versions)
+        .join(schema_versions, schema_versions.c.dataset_id == datasets.c.id)
+        .where(among(datasets.c.main_id, main_ids))
+        .order_by(schema_versions.c.since.desc(), schema_versions.c.observer, datasets.c.id)
+    )
+    counts: dict[tuple[str, str], int] = defaultdict(int)
+    kept = []
+    for row in rows:
+        counts[row.dataset_id, row.observer] += 1
+        if counts[row.dataset_id, row.observer] <= newest:
+            kept.append(row)
+    schemas = load_documents(db, {row.schema_id for row in kept}, Schema)
+    history: dict[str, list[SchemaVersion]] = {each: [] for each in main_ids}
+    for row in reversed(kept):
+        version = SchemaVersion(row.dataset_id, row.observer, row.since, schemas[row.schema_id])
+        history[row.main_id].append(version)
+    return history
+
+
+def current_columns(db: Connection, main_ids: Collection[str]) -> dict[str, Schema]:
+    """The source's word, else the schema that changed last: a stale catalog only repeats itself."""
+
+    def trust(version: SchemaVersion) -> tuple[bool, bool, datetime]:
+        return version.observer == SOURCE, version.observer != PARTIAL, version.since
+
+    return {
+        dataset: max(versions, key=trust).columns if versions else ()
+        for dataset, versions in schema_history(db, main_ids, newest=1).items()
+    }

@@ -1,0 +1,25 @@
+"""Reads a PostgreSQL URL. It imports little, so that commands start quickly."""
+
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from downriver.errors import DownriverError
+
+CONNECT_TIMEOUT_SECONDS = 3
+
+
+def connection_parameters(url: str) -> dict[str, Any]:
+    scheme, separator, rest = url.partition("://")
+    if not separator or scheme.partition("+")[0].lower() not in ("postgres", "postgresql"):
+        raise DownriverError("The database URL must start with postgresql://")
+    try:
+        given = conninfo_to_dict(f"postgresql://{rest}")
+    except psycopg.ProgrammingError:
+        # The driver's message may quote the password.
+        raise DownriverError(
+            "The database URL is not of the form postgresql://user:password@host:5432/database"
+        ) from None
+    defaults = {"connect_timeout": CONNECT_TIMEOUT_SECONDS, "application_name": "downriver"}
+    return {**defaults, **given, "client_encoding": "UTF8"}
