@@ -1,18 +1,221 @@
-"""The sections that declare checks: `contracts`."""
+"""The sections that declare checks: `contracts`, `slas` and `reconciliations`."""
 
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from downriver.config.fields import Names, Problems, Section
+from cronsim import CronSimError
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from downriver.config.fields import Cron, Duration, Names, Problems, Section, TimeZone, next_time
+from downriver.config.yaml_file import Location
 
 if TYPE_CHECKING:
     from downriver.config.model import Config
 
+HOURLY = "0 * * * *"
+_MIDNIGHT = time(0)
+
+
+def _time_of_day(given: Any) -> time:
+    try:
+        hour, minute = map(int, str(given).split(":")[:2])
+        return time(hour, minute)
+    except ValueError:
+        raise ValueError(f"{given!r} is not a time of day such as '10:00'") from None
+
+
+def _table(name: str) -> str:
+    if not all(name.split(".")):
+        raise ValueError(f"{name!r} is not a table such as gold.fact_revenue")
+    return name
+
+
+TimeOfDay = Annotated[time, BeforeValidator(_time_of_day)]
+TableText = Annotated[str, AfterValidator(_table)]
+
+
+class ContractFiles(Section):
+    """Files of rules in any format. A plain path or glob may stand for the whole entry."""
+
+    files: str
+    source: str | None = None
+    server: str | None = None
+    schema_name: str | None = Field(default=None, alias="schema")
+    schedule: Cron = HOURLY
+    variables: dict[str, str] = {}  # noqa: RUF012
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_path_alone(cls, given: Any) -> Any:
+        return {"files": given} if isinstance(given, str) else given
+
+
+class FreshnessSla(Section):
+    type: Literal["freshness"]
+    max_age_hours: Decimal = Field(gt=0, le=1_000_000)
+    column: str | None = None
+
+
+class RowCountSla(Section):
+    type: Literal["row_count"]
+    min_rows: int | None = Field(default=None, ge=0)
+    max_rows: int | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _can_fail_and_pass(self) -> Self:
+        if not self.min_rows and self.max_rows is None:
+            raise ValueError("row_count needs max_rows, or a min_rows above 0")
+        if self.max_rows is not None and self.max_rows < (self.min_rows or 0):
+            raise ValueError("min_rows is above max_rows")
+        return self
+
+
+class NullShareSla(Section):
+    type: Literal["null_percentage"]
+    column: str
+    max_null_pct: Decimal = Field(ge=0)
+
+    @field_validator("max_null_pct")
+    @classmethod
+    def _is_a_share(cls, share: Decimal) -> Decimal:
+        if share >= 1:
+            raise ValueError(f"is a share of the rows, below 1: write {share / 100} for {share}%")
+        return share
+
+
+class ReadyBySla(Section):
+    type: Literal["ready_by"]
+    time: TimeOfDay
+    timezone: TimeZone = "UTC"
+    # Writes count from this time of day, which may be the evening before.
+    after: TimeOfDay = _MIDNIGHT
+    # Days of the week, as cron spells them: mon-fri.
+    days: str = "*"
+
+    @property
+    def schedule(self) -> str:
+        return f"{self.time.minute} {self.time.hour} * * {self.days}"
+
+    @property
+    def window(self) -> timedelta:
+        minutes = 60 * (self.time.hour - self.after.hour) + self.time.minute - self.after.minute
+        return timedelta(minutes=minutes % 1440 or 1440)
+
+    @model_validator(mode="after")
+    def _days_are_cron(self) -> Self:
+        try:
+            next_time(self.schedule, datetime.now(UTC))
+        except CronSimError:
+            raise ValueError(f"{self.days!r} is not days of the week such as mon-fri") from None
+        return self
+
+
+class SqlSla(Section):
+    """A business rule: a query that must return no rows."""
+
+    type: Literal["sql"]
+    name: str
+    query: str
+
+
+SlaCheck = Annotated[
+    FreshnessSla | RowCountSla | NullShareSla | ReadyBySla | SqlSla, Field(discriminator="type")
+]
+
+
+class Sla(Section):
+    name: str
+    table: TableText
+    source: str | None = None
+    # For a dataset that only events know, which is then named in full by `table`.
+    namespace: str | None = None
+    schedule: Cron = HOURLY
+    checks: tuple[SlaCheck, ...] = Field(min_length=1)
+    alert_channels: Names = ()
+
+    @property
+    def reads_rows(self) -> bool:
+        return any(
+            check.column if isinstance(check, FreshnessSla) else not isinstance(check, ReadyBySla)
+            for check in self.checks
+        )
+
+
+class Origin(Section):
+    source: str
+    table: TableText
+    where: str | None = None
+    # The origin's name for each column that the copy names otherwise.
+    columns: dict[str, str] = {}  # noqa: RUF012
+
+
+class Reconciliation(Section):
+    name: str
+    table: TableText
+    source: str | None = None
+    where: str | None = None
+    origin: Origin
+    key: Names = Field(min_length=1)
+    columns: Names = ()
+    # Numbers may differ by this much.
+    tolerance: Decimal = Field(default=Decimal(0), ge=0)
+    time_column: str | None = None
+    ignore_newer_than: Duration | None = None
+    schedule: Cron = "0 3 * * *"
+    alert_channels: Names = ()
+
+    @model_validator(mode="after")
+    def _recent_rows_can_be_told(self) -> Self:
+        if (self.time_column is None) != (self.ignore_newer_than is None):
+            raise ValueError("time_column and ignore_newer_than go together")
+        return self
+
 
 class CheckSections(Section):
-    contracts: Names = ()
+    contracts: Annotated[
+        tuple[ContractFiles, ...],
+        BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    ] = ()
+    slas: tuple[Sla, ...] = ()
+    reconciliations: tuple[Reconciliation, ...] = ()
 
 
 def check_problems(config: "Config") -> Problems:
-    for index, pattern in enumerate(config.contracts):
-        if not config.files(pattern):
-            yield ("contracts", index), f"no file matches {pattern!r}"
+    for index, entry in enumerate(config.contracts):
+        if not config.files(entry.files):
+            yield ("contracts", index), f"no file matches {entry.files!r}"
+        yield from _source_problems(config, ("contracts", index), entry.source, needed=False)
+    for index, sla in enumerate(config.slas):
+        needed = sla.reads_rows or (bool(config.sources) and not sla.namespace)
+        yield from _source_problems(config, ("slas", index), sla.source, needed=needed)
+    for index, each in enumerate(config.reconciliations):
+        at = ("reconciliations", index)
+        yield from _source_problems(config, at, each.source, needed=True)
+        yield from _source_problems(config, (*at, "origin"), each.origin.source, needed=True)
+    yield from _naming_problems(config, "slas", config.slas)
+    yield from _naming_problems(config, "reconciliations", config.reconciliations)
+
+
+def _source_problems(config: "Config", at: Location, name: str | None, *, needed: bool) -> Problems:
+    if name is not None and name not in config.sources:
+        yield (*at, "source"), f"there is no source {name!r}"
+    elif name is None and needed and not config.sources:
+        yield at, "this reads a table's rows, and no source is configured"
+    elif name is None and needed and len(config.sources) > 1:
+        yield at, "there are several sources, so this must name its source"
+
+
+def _naming_problems(
+    config: "Config", section: str, entries: Sequence[Sla | Reconciliation]
+) -> Problems:
+    seen: Counter[str] = Counter()
+    for index, entry in enumerate(entries):
+        seen[entry.name] += 1
+        if seen[entry.name] > 1:
+            yield (section, index, "name"), f"the name {entry.name!r} is used twice"
+        for reference in entry.alert_channels:
+            if not config.channel_named(reference):
+                yield (section, index, "alert_channels"), f"there is no channel {reference!r}"

@@ -1,0 +1,10 @@
+"""`downriver contract`. Each command imports what only it needs, so that `test` starts quickly."""
+
+import click
+
+from downriver.cli.commands.contract.run import ci, test
+
+
+@click.group(commands=[test, ci])
+def contract() -> None:
+    """Test, lint, compare and export data contracts: ODCS, SodaCL and dbt's YAML."""

@@ -1,0 +1,193 @@
+"""A dbt project as its manifest has it, with the columns that each model's SQL makes and reads."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import networkx as nx
+from sqlglot import exp
+
+from downriver.config.yaml_file import read_text
+from downriver.contracts.changes.model_sql import ModelSql, Parent, read_model_sql
+from downriver.errors import DownriverError
+from downriver.lineage.sql.script import known_dialect
+
+_REFERENCE = re.compile(r"\{\{-?\s*(ref|source)\(([^)]*)\)\s*-?\}\}")
+_NO_OUTPUT = re.compile(
+    r"\{\{-?\s*config\(.*?\)\s*-?\}\}|\{#.*?#\}"
+    r"|\{%-?\s*(if is_incremental\(\)|endif|(end)?snapshot\b[^%]*)\s*-?%\}",
+    re.DOTALL,
+)
+
+
+class _Entry(msgspec.Struct):
+    """What is used of a node, source or exposure."""
+
+    name: str
+    resource_type: str
+    type: str | None = None
+    database: str | None = None
+    schema: str | None = None
+    alias: str | None = None
+    identifier: str | None = None
+    source_name: str | None = None
+    language: str = "sql"
+    raw_code: str | None = None
+    compiled_code: str | None = None
+    column_name: str | None = None
+    group: str | None = None
+    owner: dict[str, Any] | None = None
+    columns: dict[str, dict[str, Any]] = {}
+    config: dict[str, Any] = {}
+    meta: dict[str, Any] = {}
+    source_meta: dict[str, Any] = {}
+    depends_on: dict[str, list[str]] = {}
+
+
+class _Manifest(msgspec.Struct):
+    metadata: dict[str, Any]
+    nodes: dict[str, _Entry]
+    sources: dict[str, _Entry] = {}
+    exposures: dict[str, _Entry] = {}
+    groups: dict[str, _Entry] = {}
+
+
+class _Described(msgspec.Struct):
+    columns: dict[str, dict[str, Any]] = {}
+
+
+class _Catalog(msgspec.Struct):
+    nodes: dict[str, _Described] = {}
+    sources: dict[str, _Described] = {}
+
+
+_Document = TypeVar("_Document", _Manifest, _Catalog)
+
+
+@dataclass
+class Node:
+    id: str
+    name: str
+    # dataset, test, or an exposure's type.
+    type: str
+    # Its name in the warehouse, part by part. An ephemeral model has that of its CTE.
+    relation: tuple[str, ...]
+    parents: Sequence[str]
+    owners: tuple[str, ...]
+    code: str | None
+    is_ephemeral: bool = False
+    is_consumer: bool = False
+    # Types by folded column name: as its YAML declares them, and as the catalog found them.
+    declared: Mapping[str, str | None] = field(default_factory=dict)
+    built: Mapping[str, str | None] = field(default_factory=dict)
+    sql: ModelSql | None = None
+
+    @property
+    def dataset(self) -> str:
+        return ".".join(self.relation)
+
+    @property
+    def columns(self) -> Sequence[str] | None:
+        """All of them, or None where that is unknown."""
+        if self.code is not None:
+            return list(self.sql.columns) if self.sql and self.sql.is_whole else None
+        return list(self.built) or None
+
+
+@dataclass(frozen=True)
+class Project:
+    # Parents come before their children.
+    nodes: Mapping[str, Node]
+    dialect: str
+
+
+def read_project(path: Path, base: Project | None = None) -> Project:
+    """`path` is a manifest or its folder. `base` is the project before the change."""
+    path = path / "manifest.json" if path.is_dir() else path
+    manifest = _decode(path, _Manifest)
+    beside = path.with_name("catalog.json")
+    catalog = _decode(beside, _Catalog) if beside.is_file() and not base else _Catalog()
+    entries = manifest.sources | manifest.nodes | manifest.exposures
+    graph = nx.DiGraph(
+        [(p, key) for key, e in entries.items() for p in e.depends_on.get("nodes", [])]
+    )
+    graph.add_nodes_from(entries)
+    if not nx.is_directed_acyclic_graph(graph):
+        raise DownriverError(f"{path}: its models depend on each other in a circle")
+    dialect = known_dialect(manifest.metadata.get("adapter_type")) or "postgres"
+    nodes: dict[str, Node] = {}
+    for key in nx.lexicographical_topological_sort(graph):
+        if key not in entries or entries[key].resource_type in ("analysis", "operation"):
+            continue
+        node = nodes[key] = _node(key, entries[key], manifest)
+        described = catalog.nodes.get(key) or catalog.sources.get(key) or _Described()
+        node.built = {n.casefold(): column.get("type") for n, column in described.columns.items()}
+        if base and key in base.nodes:
+            node.built = base.nodes[key].built
+        if node.code is not None and entries[key].language == "sql":
+            parents = [nodes[each] for each in node.parents if each in nodes]
+            sql = entries[key].compiled_code or _rendered(node, parents, entries[key], dialect)
+            known = [Parent(p.id, p.relation, p.columns, _former_columns(p, base)) for p in parents]
+            node.sql = read_model_sql(sql, dialect, known)
+    return Project(nodes, dialect)
+
+
+def _former_columns(node: Node, base: Project | None) -> Sequence[str]:
+    return (base and node.id in base.nodes and base.nodes[node.id].columns) or ()
+
+
+def _decode(path: Path, kind: type[_Document]) -> _Document:
+    try:
+        return msgspec.json.decode(read_text(path), type=kind)
+    except msgspec.DecodeError as error:
+        raise DownriverError(f"{path} is not what dbt writes: {error}") from error
+
+
+def _node(key: str, entry: _Entry, manifest: _Manifest) -> Node:
+    ephemeral = entry.config.get("materialized") == "ephemeral"
+    name = entry.identifier or entry.alias or entry.name
+    relation = [f"__dbt__cte__{name}"] if ephemeral else [entry.database, entry.schema, name]
+    has_code = entry.resource_type in ("model", "snapshot", "test")
+    return Node(
+        id=key,
+        name=f"{entry.source_name}.{entry.name}" if entry.source_name else entry.name,
+        type=entry.type or ("test" if entry.resource_type == "test" else "dataset"),
+        relation=tuple(filter(None, relation)),
+        parents=entry.depends_on.get("nodes", []),
+        owners=_owners(entry, manifest),
+        code=(entry.raw_code or "") if has_code else None,
+        is_ephemeral=ephemeral,
+        is_consumer=entry.resource_type == "exposure",
+        declared={n.casefold(): column.get("data_type") for n, column in entry.columns.items()},
+    )
+
+
+def _owners(entry: _Entry, manifest: _Manifest) -> tuple[str, ...]:
+    group = next((each for each in manifest.groups.values() if each.name == entry.group), entry)
+    metas = (entry.meta, entry.config.get("meta") or {}, entry.source_meta)
+    named = [
+        *(meta.get("owner") for meta in metas),
+        *map((group.owner or {}).get, ("name", "email")),
+    ]
+    owner = next(filter(None, named), [])
+    return tuple(map(str, owner)) if isinstance(owner, list) else (str(owner),)
+
+
+def _rendered(node: Node, parents: Sequence[Node], entry: _Entry, dialect: str) -> str:
+    """`dbt parse` compiles nothing. Plain ref() and source() can be filled in without dbt."""
+
+    def quoted(target: Node) -> str:
+        return exp.table_(*reversed(target.relation), quoted=True).sql(dialect)
+
+    def relation(call: re.Match[str]) -> str:
+        names = re.findall(r"""['"]([^'"]*)['"]""", call[2])
+        wanted = ".".join(names[:2] if call[1] == "source" else names[-1:])
+        return next((quoted(each) for each in parents if each.name == wanted), call[0])
+
+    code = _NO_OUTPUT.sub("", node.code or "")
+    if column := entry.column_name:
+        return f"SELECT {column} FROM {quoted(parents[-1])}" if parents else code
+    return re.sub(r"\{\{\s*this\s*\}\}", lambda _: quoted(node), _REFERENCE.sub(relation, code))

@@ -1,0 +1,41 @@
+"""A change, and what it would hit."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Hit:
+    name: str
+    # dataset, test, or a consumer's type such as dashboard.
+    type: str
+    effect: str
+    # False for what only follows along, as a `select *` that nobody reads does.
+    breaks: bool = True
+    # None where it is the whole of it, or unknown.
+    columns: tuple[str, ...] | None = None
+    owners: tuple[str, ...] = ()
+
+
+@dataclass
+class Change:
+    # Both None for a change to the contract as a whole.
+    table: str | None
+    column: str | None
+    what: str
+    # It takes away something that readers may rely on.
+    breaking: bool
+    hits: list[Hit] = field(default_factory=list)
+    # What could not be found out.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def subject(self) -> str:
+        return ".".join(filter(None, [self.table, self.column])) or "the contract"
+
+    @property
+    def breaks_something(self) -> bool:
+        return self.breaking and any(hit.breaks for hit in self.hits)
+
+    @property
+    def owners(self) -> list[str]:
+        return sorted({owner for hit in self.hits for owner in hit.owners})

@@ -1,0 +1,122 @@
+"""The one Check model that every format is read into, and its result."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from downriver.contracts.measures import Measure, TablePatterns, TableRef
+from downriver.contracts.threshold import NONE, Threshold, Value
+
+
+class CheckKind(StrEnum):
+    MISSING_COLUMN = "missing_column"
+    FORBIDDEN_COLUMN = "forbidden_column"
+    COLUMN_POSITION = "column_position"
+    TYPE = "type"
+    SCHEMA = "schema"
+    REQUIRED = "required"
+    UNIQUE = "unique"
+    RELATIONSHIP = "relationship"
+    MINIMUM = "minimum"
+    MAXIMUM = "maximum"
+    MIN_LENGTH = "min_length"
+    MAX_LENGTH = "max_length"
+    PATTERN = "pattern"
+    FORMAT = "format"
+    MULTIPLE_OF = "multiple_of"
+    MIN_ITEMS = "min_items"
+    MAX_ITEMS = "max_items"
+    UNIQUE_ITEMS = "unique_items"
+    DIMENSIONS = "dimensions"
+    MIN_PROPERTIES = "min_properties"
+    MAX_PROPERTIES = "max_properties"
+    REQUIRED_PROPERTIES = "required_properties"
+    NULL_VALUES = "null_values"
+    MISSING_VALUES = "missing_values"
+    INVALID_VALUES = "invalid_values"
+    VALID_VALUES = "valid_values"
+    DUPLICATE_VALUES = "duplicate_values"
+    ROW_COUNT = "row_count"
+    MIN = "min"
+    MAX = "max"
+    AVG = "avg"
+    SUM = "sum"
+    AVG_LENGTH = "avg_length"
+    STDDEV = "stddev"
+    VARIANCE = "variance"
+    PERCENTILE = "percentile"
+    FRESHNESS = "freshness"
+    READY_BY = "ready_by"
+    SQL = "sql"
+    FAILED_ROWS = "failed_rows"
+    RECONCILIATION = "reconciliation"
+    EMPTY_RULE = "empty_rule"
+    OTHER = "other"
+
+
+class Outcome(StrEnum):
+    """The worst first."""
+
+    FAILED = "failed"
+    ERROR = "error"
+    WARNING = "warning"
+    PASSED = "passed"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    name: str
+    kind: CheckKind
+    measure: Measure
+    table: TableRef | None
+    # In place of one table: all that fit.
+    each: TablePatterns | None = None
+    # Physical names.
+    columns: tuple[str, ...] = ()
+    # A value outside `must` fails, and one outside `should` warns.
+    must: tuple[Threshold, ...] = (NONE,)
+    should: tuple[Threshold, ...] = ()
+    # The value is a percentage of the rows that pass the filter.
+    percent: bool = False
+    # The user's SQL conditions, which a row must meet to be looked at.
+    filters: tuple[str, ...] = ()
+    # A promise to consumers, whose breach is a breach of an SLA.
+    promised: bool = False
+    line: int = 1
+
+    @property
+    def column(self) -> str | None:
+        return self.columns[0] if len(self.columns) == 1 else None
+
+    @property
+    def worst(self) -> Outcome:
+        return Outcome.WARNING if self.should and not self.must else Outcome.FAILED
+
+    def as_warning(self) -> "Check":
+        return replace(self, must=(), should=self.must + self.should)
+
+
+@dataclass(frozen=True)
+class Sample:
+    columns: tuple[str, ...]
+    rows: list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Result:
+    check: Check
+    outcome: Outcome
+    message: str
+    observed: Value | None = None
+    # The bound that it broke, where that is one number.
+    expected: Value | None = None
+    # Of a freshness check: the newest time in the table.
+    newest: datetime | None = None
+    sample: Sample | None = None
+
+
+def worst_of(outcomes: Iterable[Outcome]) -> Outcome:
+    return min(outcomes, key=list(Outcome).index, default=Outcome.SKIPPED)

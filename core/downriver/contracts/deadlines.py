@@ -1,0 +1,78 @@
+"""When new data is due, by a freshness or ready_by check."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+
+from downriver.config.fields import next_time
+from downriver.contracts import measures as m
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.spans import span
+from downriver.wording import moment
+
+
+@dataclass(frozen=True)
+class Standing:
+    # The deadline that has passed with no data since, or else the one to meet next.
+    due: datetime
+    missed: bool
+    message: str
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """It has either a `max_age` or a `ready_by`."""
+
+    check: str
+    max_age: timedelta | None = None
+    ready_by: m.ReadyBy | None = None
+    # The table's rows say when data last arrived, and not its writes.
+    from_rows: bool = False
+
+    @classmethod
+    def of(cls, check: Check) -> "Deadline | None":
+        match check.measure:
+            case m.WriteAge(limit):
+                return cls(check.name, limit)
+            case m.ReadyBy():
+                return cls(check.name, ready_by=check.measure)
+            case m.Age() if check.must and isinstance(seconds := check.must[0].high, Decimal):
+                return cls(check.name, timedelta(seconds=float(seconds)), from_rows=True)
+        return None
+
+    @property
+    def kind(self) -> CheckKind:
+        return CheckKind.READY_BY if self.ready_by else CheckKind.FRESHNESS
+
+    def standing(self, last: datetime | None, watched_since: datetime, now: datetime) -> Standing:
+        """With no known write, only the time for which the dataset has been watched counts."""
+        seen = f"The last write was at {moment(last)}" if last else "No write has been seen"
+        if self.ready_by:
+            due = _first_unmet(self.ready_by, last, watched_since, now)
+            verb = "was" if due <= now else "is"
+            return Standing(due, due <= now, f"{seen}; data {verb} due by {moment(due)}.")
+        limit = self.max_age or timedelta(0)
+        age = span(now - (last or watched_since))
+        seen += f", {age} ago" if last else f" in {age}"
+        due = (last or watched_since) + limit
+        return Standing(due, due <= now, f"{seen}; the limit is {span(limit)}.")
+
+
+def _first_unmet(
+    rule: m.ReadyBy, last: datetime | None, watched_since: datetime, now: datetime
+) -> datetime:
+    zone = ZoneInfo(rule.timezone)
+
+    def is_met(deadline: datetime) -> bool:
+        opens = (deadline.astimezone(zone) - rule.window).astimezone(UTC)
+        return last >= opens if last else deadline <= watched_since
+
+    just_after = (now + timedelta(seconds=1)).astimezone(zone)
+    due = next(CronSim(rule.schedule, just_after, reverse=True)).astimezone(UTC)
+    # An event dated in the future would meet every deadline until then.
+    while is_met(due) and due < now + timedelta(days=8):
+        due = next_time(rule.schedule, due, rule.timezone)
+    return due

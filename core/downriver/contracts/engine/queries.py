@@ -1,0 +1,146 @@
+"""The SQL that measures one check, and that finds its offending rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from downriver.contracts import measures as m
+from downriver.contracts.check import Check
+from downriver.contracts.conditions import IsNull
+from downriver.contracts.engine.catalog import Catalog, LiveTable
+from downriver.contracts.engine.column_sql import ColumnSql
+from downriver.contracts.engine.dialects import spell
+from downriver.contracts.engine.user_sql import (
+    fill_placeholders,
+    fill_tables,
+    in_schema,
+    without_semicolon,
+)
+from downriver.sources.warehouse import Warehouse
+
+
+@dataclass
+class CheckSql:
+    check: Check
+    catalog: Catalog
+    # Absent where a query stands by itself.
+    table: LiveTable | None
+
+    @property
+    def warehouse(self) -> Warehouse:
+        return self.catalog.warehouse
+
+    @cached_property
+    def source(self) -> str:
+        return self.warehouse.quote_table(self.table.name) if self.table else ""
+
+    @cached_property
+    def filter(self) -> str | None:
+        return " AND ".join(f"({self._fragment(each)})" for each in self.check.filters) or None
+
+    def row_count(self) -> str:
+        return self._count(None)
+
+    def aggregate(self, measure: m.OfOnePass) -> str:
+        """An item of the select list of the table's one pass."""
+        match measure:
+            case m.Rows(IsNull()) if not self.filter:
+                return f"count(*) - count({self._columns[0].name})"
+            case m.Rows() | m.RowsWhere():
+                return self._count(self._offends(measure))
+            case m.Expression(sql):
+                return f"({self._fragment(sql)})"
+            case m.Age(sql):
+                time = self._fragment(sql) if sql else self._columns[0].name
+                return f"max({self._only(time, None)})"
+            case m.Aggregate(function, quantity, over, fraction):
+                (column,) = self._columns
+                condition = column.condition(over) if over else None
+                values = self._only(column.quantity(quantity), condition)
+                if fraction is not None:
+                    return spell(self.warehouse.dialect, "percentile", values, f"{fraction:f}")
+                return f"{function}({values})"
+
+    def query(self, measure: m.OfOwnQuery) -> str:
+        match measure:
+            case m.QueryValue(sql):
+                return self._statement(sql)
+            case m.ExtraRows(other):
+                name = self.catalog.quoted(other)
+                mine = f"SELECT count(*) FROM {self.source}{self._where()}"
+                return f"SELECT ({mine}) - (SELECT count(*) FROM {name})"
+            case m.Duplicates():
+                return f"SELECT count(*) FROM ({self._repeated('1 AS one')}) repeated"
+            case m.References():
+                return f"SELECT count(*) {self._orphans(measure)}"
+            case m.QueryRows(sql):
+                return f"SELECT count(*) FROM ({self._statement(sql)}) failed"
+
+    def offenders(self) -> tuple[tuple[str, ...], str] | None:
+        """The column names, where they are known, and a query for the rows that break the check."""
+        names = tuple(column.name for column in self.table.columns) if self.table else ()
+        match measure := self.check.measure:
+            case m.Rows() | m.RowsWhere() if offends := self._offends(measure):
+                return names, f"SELECT * FROM {self.source}{self._where(offends)}"
+            case m.Duplicates():
+                keys = ", ".join(column.key for column in self._columns)
+                return (*self.check.columns, "rows"), self._repeated(f"{keys}, count(*)")
+            case m.References():
+                return names, f"SELECT * {self._orphans(measure)}"
+            case m.QueryRows(sql):
+                return (), f"SELECT * FROM ({self._statement(sql)}) failed"
+        return None
+
+    @cached_property
+    def _columns(self) -> list[ColumnSql]:
+        if not self.table:
+            return []
+        return [ColumnSql(self.warehouse, self.table.column(name)) for name in self.check.columns]
+
+    def _offends(self, measure: m.Rows | m.RowsWhere) -> str | None:
+        if isinstance(measure, m.RowsWhere):
+            return self._fragment(measure.sql)
+        return self._columns[0].condition(measure.condition) if measure.condition else None
+
+    def _repeated(self, select: str) -> str:
+        filled = self._where(*(f"{column.name} IS NOT NULL" for column in self._columns))
+        keys = ", ".join(column.key for column in self._columns)
+        return f"SELECT {select} FROM {self.source}{filled} GROUP BY {keys} HAVING count(*) > 1"
+
+    def _orphans(self, measure: m.References) -> str:
+        target, quote = self.catalog.table(measure.target), self.warehouse.quote
+        pairs = " AND ".join(
+            f"referenced.{quote(target.column(name).name)} = referring.{column.name}"
+            for name, column in zip(measure.columns, self._columns, strict=True)
+        )
+        filled = self._where(*(f"{column.name} IS NOT NULL" for column in self._columns))
+        return (
+            f"FROM (SELECT * FROM {self.source}{filled}) referring "
+            f"WHERE {'' if measure.forbidden else 'NOT '}EXISTS "
+            f"(SELECT 1 FROM {self.warehouse.quote_table(target.name)} referenced WHERE {pairs})"
+        )
+
+    def _count(self, condition: str | None) -> str:
+        return f"count({self._only('1', condition) if condition or self.filter else '*'})"
+
+    def _only(self, value: str, condition: str | None) -> str:
+        # Nested, so that the condition is never tried on a row that the filter leaves out.
+        for each in (condition, self.filter):
+            value = f"CASE WHEN {each} THEN {value} END" if each else value
+        return value
+
+    def _where(self, *conditions: str) -> str:
+        parts = [f"({each})" for each in (self.filter, *conditions) if each]
+        return f" WHERE {' AND '.join(parts)}" if parts else ""
+
+    def _fragment(self, sql: str) -> str:
+        return self._statement(sql, context="SELECT ")
+
+    def _statement(self, sql: str, context: str = "") -> str:
+        names = {"schema": self.catalog.schema}
+        if self.table:
+            names = {"schema": self.table.name.schema, "table": self.table.name.name}
+            if self.check.column:
+                names["column"] = self.table.column(self.check.column).name
+        filled = fill_placeholders(fill_tables(sql, self.catalog), names, self.warehouse)
+        sql = without_semicolon(filled, self.warehouse.dialect)
+        return in_schema(sql, self.catalog, context=context)

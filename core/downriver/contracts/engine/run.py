@@ -1,0 +1,143 @@
+"""The one engine: checks in, results out, for CI and for the workers alike."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from downriver.contracts import measures as m
+from downriver.contracts.check import Check, CheckKind, Outcome, Result, Sample
+from downriver.contracts.engine.catalog import Catalog, MissingError
+from downriver.contracts.engine.dialects import UnsupportedError
+from downriver.contracts.engine.one_pass import Measured, Wanted, measure_all
+from downriver.contracts.engine.queries import CheckSql
+from downriver.contracts.engine.shape import judge_shape
+from downriver.contracts.engine.verdict import judge_value
+from downriver.sources.warehouse import QueryError, Warehouse
+
+
+@dataclass
+class _Plan:
+    """A check that needs the table's rows."""
+
+    sql: CheckSql
+    # Its part in a pass, or else a query of its own.
+    value: Wanted | str
+    rows: Wanted | None = None
+    # What the pass reads from.
+    source: str = ""
+
+
+def run_checks(
+    checks: Sequence[Check], catalog: Catalog, now: datetime, *, samples: int = 0
+) -> list[Result]:
+    """Results in the order of the checks. Raises SourceError if the connection is lost."""
+    checks = [each for check in checks for each in for_each_table(check, catalog)]
+    catalog.load(check.table for check in checks if check.table)
+    steps = [_prepare(check, catalog) for check in checks]
+    passes = _run_passes([step for step in steps if isinstance(step, _Plan)], catalog.warehouse)
+    results = []
+    for step in steps:
+        if isinstance(step, _Plan):
+            result = _finish(step, passes.get(step.source, {}), now)
+            results.append(_with_sample(result, step.sql, samples) if samples else result)
+        else:
+            results += step
+    return results
+
+
+def for_each_table(check: Check, catalog: Catalog) -> Iterator[Check]:
+    if not check.each:
+        yield check
+        return
+    names = [name for name in catalog.names_in_schema() if check.each.admits(name)]
+    for name in names:
+        yield replace(check, table=m.TableRef(name), each=None)
+    if not names:
+        yield replace(
+            check, kind=CheckKind.EMPTY_RULE, measure=m.Empty("No table fits."), each=None
+        )
+
+
+def without_running(check: Check) -> Result | None:
+    """The result of a check that asks nothing of a warehouse."""
+    match check.measure:
+        case m.Unsupported(reason):
+            return Result(check, Outcome.SKIPPED, reason)
+        case m.Empty(reason):
+            return Result(check, Outcome.FAILED, f"This rule checks nothing. {reason}")
+        case m.Malformed(reason):
+            return Result(check, Outcome.ERROR, reason)
+        case m.WriteAge() | m.ReadyBy():
+            reason = "It names no column, so the server judges it from the table's writes."
+            return Result(check, Outcome.SKIPPED, reason)
+    return None
+
+
+def _prepare(check: Check, catalog: Catalog) -> _Plan | list[Result]:
+    if result := without_running(check):
+        return [result]
+    try:
+        table = catalog.table(check.table) if check.table else None
+        if table:
+            check = replace(check, columns=tuple(table.column(c).name for c in check.columns))
+            if isinstance(check.measure, m.OfShape):
+                return judge_shape(check, check.measure, table, catalog.warehouse.dialect)
+        return _plan(CheckSql(check, catalog, table))
+    except MissingError as missing:
+        return [Result(check, check.worst, str(missing))]
+    except UnsupportedError as reason:
+        return [Result(check, Outcome.SKIPPED, str(reason))]
+
+
+def _plan(sql: CheckSql) -> _Plan:
+    measure = sql.check.measure
+    rows = Wanted(sql.row_count(), sql.filter) if sql.check.percent else None
+    if isinstance(measure, m.Expression) and sql.filter:
+        # The filter cannot be put inside the user's aggregate, so it gets a pass of its own.
+        return _Plan(sql, Wanted(sql.aggregate(measure)), None, f"{sql.source} WHERE {sql.filter}")
+    if isinstance(measure, m.OfOnePass):
+        return _Plan(sql, Wanted(sql.aggregate(measure), sql.filter), rows, sql.source)
+    assert isinstance(measure, m.OfOwnQuery)
+    return _Plan(sql, sql.query(measure), rows, sql.source)
+
+
+def _run_passes(plans: list[_Plan], warehouse: Warehouse) -> dict[str, Measured]:
+    wanted: dict[str, list[Wanted]] = defaultdict(list)
+    for plan in plans:
+        wanted[plan.source] += [
+            each for each in (plan.value, plan.rows) if isinstance(each, Wanted)
+        ]
+    return {source: measure_all(warehouse, source, each) for source, each in wanted.items()}
+
+
+def _finish(plan: _Plan, measured: Measured, now: datetime) -> Result:
+    rows = measured[plan.rows] if plan.rows else None
+    if isinstance(plan.value, Wanted):
+        value = measured[plan.value]
+    else:
+        value = _single_value(plan.sql.warehouse, plan.value)
+    for each in (value, rows):
+        if isinstance(each, QueryError):
+            return Result(plan.sql.check, Outcome.ERROR, f"The query failed: {each}")
+    return judge_value(plan.sql.check, value, rows if isinstance(rows, int) else None, now)
+
+
+def _single_value(warehouse: Warehouse, sql: str) -> object:
+    try:
+        rows = warehouse.query(sql)
+    except QueryError as error:
+        return error
+    if len(rows) > 1:
+        return QueryError(f"it must return one value, and returned {len(rows):,} rows")
+    return rows[0][0] if rows and rows[0] else None
+
+
+def _with_sample(result: Result, sql: CheckSql, limit: int) -> Result:
+    if result.outcome not in (Outcome.FAILED, Outcome.WARNING) or not (found := sql.offenders()):
+        return result
+    names, query = found
+    try:
+        return replace(result, sample=Sample(names, sql.warehouse.query(f"{query} LIMIT {limit}")))
+    except QueryError as error:
+        return replace(result, message=f"{result.message} No sample could be taken: {error}")

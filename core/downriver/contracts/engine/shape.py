@@ -1,0 +1,75 @@
+"""Checks that need only the catalog."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from downriver.contracts import measures as m
+from downriver.contracts.check import Check, CheckKind, Outcome, Result
+from downriver.contracts.engine.catalog import LiveTable
+from downriver.contracts.types import LOGICAL_TYPES, parse_type
+from downriver.sources.warehouse import TableColumn
+
+_Violation = tuple[str, CheckKind, str]
+
+
+def judge_shape(check: Check, measure: m.OfShape, table: LiveTable, dialect: str) -> list[Result]:
+    """A rule on the whole layout gives one result for each thing that is wrong."""
+    if isinstance(measure, m.Shape):
+        return _layout_results(check, measure, table, dialect)
+    if isinstance(measure, m.HasType):
+        return [_type_result(check, measure, table.column(check.columns[0]), dialect)]
+    return [Result(check, Outcome.PASSED, f"The {'column' if check.column else 'table'} exists.")]
+
+
+def _type_result(check: Check, wanted: m.HasType, column: TableColumn, dialect: str) -> Result:
+    written = column.type
+    actual = parse_type(column.base_type or written, dialect)
+    declared = wanted.physical or wanted.logical or ""
+    if wanted.physical:
+        as_declared = parse_type(declared, dialect)
+        fits = actual.is_a(as_declared) or parse_type(written, dialect).is_a(as_declared)
+    elif declared in LOGICAL_TYPES:
+        fits = actual.is_logically(declared)
+        if wanted.zoned is not None and actual.family in ("timestamp", "time"):
+            fits = fits and actual.zoned == wanted.zoned
+            declared += f" {'with' if wanted.zoned else 'without'} a time zone"
+    else:
+        return Result(check, Outcome.ERROR, f"{declared!r} is not a logical type of ODCS.")
+    if fits:
+        return Result(check, Outcome.PASSED, f"Its type is {written}.")
+    return Result(check, check.worst, f"Its type is {written}, not {declared}.")
+
+
+def _layout_results(check: Check, shape: m.Shape, table: LiveTable, dialect: str) -> list[Result]:
+    results: dict[tuple[str, CheckKind], Result] = {}
+    for outcome, layout in [(Outcome.FAILED, shape.fail), (Outcome.WARNING, shape.warn)]:
+        for column, kind, message in _violations(layout or m.Layout(), table, dialect):
+            about = replace(check, columns=(column,), kind=kind)
+            results.setdefault((column, kind), Result(about, outcome, message))
+    return list(results.values()) or [Result(check, Outcome.PASSED, "The columns are as declared.")]
+
+
+def _violations(layout: m.Layout, table: LiveTable, dialect: str) -> Iterator[_Violation]:
+    for name in layout.required:
+        if not table.find(name):
+            yield name, CheckKind.MISSING_COLUMN, f"The column {name} is missing."
+    for name, declared in layout.types:
+        found = table.find(name)
+        wanted = parse_type(declared, dialect)
+        if found and not parse_type(found.type, dialect).is_a(wanted, text_is_varchar=False):
+            yield found.name, CheckKind.TYPE, f"The type of {name} is {found.type}, not {declared}."
+    for name, position in layout.positions:
+        if (found := table.find(name)) and (actual := table.columns.index(found)) != position:
+            message = f"The column {name} is at index {actual}, not {position}."
+            yield found.name, CheckKind.COLUMN_POSITION, message
+    for column in table.columns:
+        if _is_forbidden(column.name.lower(), layout):
+            message = f"The column {column.name} must not exist."
+            yield column.name, CheckKind.FORBIDDEN_COLUMN, message
+
+
+def _is_forbidden(name: str, layout: m.Layout) -> bool:
+    if layout.allowed is not None and name not in map(str.lower, layout.allowed):
+        return True
+    return any(fnmatchcase(name, pattern.lower()) for pattern in layout.forbidden)

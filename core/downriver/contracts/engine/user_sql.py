@@ -1,0 +1,87 @@
+"""Makes the user's SQL ready to run, and changes no more of its text than it must."""
+
+import re
+from collections.abc import Mapping
+
+import sqlglot
+from sqlglot import TokenType, exp
+from sqlglot.errors import SqlglotError
+
+from downriver.contracts.engine.catalog import Catalog
+from downriver.contracts.measures import TableRef
+from downriver.sources.warehouse import Warehouse
+
+_PLACEHOLDER = re.compile(
+    r"""(?P<qualified>["`]?\{schema\}["`]?\.)?(?P<quote>["'`]?)\{(?P<name>\w+)\}(?P=quote)"""
+)
+_MEANING = {
+    **dict.fromkeys(["object", "table", "model"], "table"),
+    **dict.fromkeys(["property", "column", "field"], "column"),
+    "schema": "schema",
+}
+_OTHER_TABLE = re.compile(r"\{table:([^:}]*):([^}]+)\}")
+_HAS_FROM = re.compile(r"\bfrom\b", re.IGNORECASE)
+
+
+def fill_placeholders(sql: str, names: Mapping[str, str], warehouse: Warehouse) -> str:
+    """`names` has the schema, the table and perhaps the column. Other braces stay as they are."""
+
+    def filled(found: re.Match[str]) -> str:
+        meaning = _MEANING.get(found["name"], "")
+        if meaning not in names:
+            return found[0].replace("{schema}", warehouse.quote(names["schema"]))
+        if found["quote"] == "'":
+            return warehouse.literal(names[meaning])
+        follows_schema = sql[: found.start()].endswith(".")
+        if found["qualified"] or (meaning == "table" and not follows_schema):
+            return f"{warehouse.quote(names['schema'])}.{warehouse.quote(names[meaning])}"
+        return warehouse.quote(names[meaning])
+
+    return _PLACEHOLDER.sub(filled, sql)
+
+
+def fill_tables(sql: str, catalog: Catalog) -> str:
+    """Fills what `table_placeholder` wrote."""
+    return _OTHER_TABLE.sub(lambda found: catalog.quoted(TableRef(found[2], found[1])), sql)
+
+
+def without_semicolon(sql: str, dialect: str) -> str:
+    """Also ends the text with a line break, so that a comment in it swallows nothing."""
+    try:
+        tokens = sqlglot.tokenize(sql, read=dialect)
+    except SqlglotError:
+        return sql.strip().rstrip(";") + "\n"
+    while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+        sql = sql[: tokens.pop().start]
+    return sql.strip() + "\n"
+
+
+def in_schema(sql: str, catalog: Catalog, *, context: str = "") -> str:
+    """Puts the checks' schema before its bare table names. `context` makes it a statement."""
+    warehouse = catalog.warehouse
+    if catalog.schema == warehouse.default_schema or not _HAS_FROM.search(sql):
+        return sql
+    try:
+        statement = sqlglot.parse_one(context + sql, read=warehouse.dialect)
+    except SqlglotError:
+        return sql
+    own = {cte.alias.lower() for cte in statement.find_all(exp.CTE)}
+    bare = [
+        table.this
+        for table in statement.find_all(exp.Table)
+        if isinstance(table.this, exp.Identifier) and not table.db
+        if table.name.lower() not in own or _defines_its_name(table)
+    ]
+    for name in sorted(bare, key=lambda each: each.meta["start"], reverse=True):
+        if found := catalog.find(TableRef(name.name)):
+            at = name.meta["start"] - len(context)
+            sql = f"{sql[:at]}{warehouse.quote(found.name.schema)}.{sql[at:]}"
+    return sql
+
+
+def _defines_its_name(table: exp.Table) -> bool:
+    """In `WITH orders AS (SELECT * FROM orders)` the inner name is the table's."""
+    cte = table.find_ancestor(exp.CTE)
+    if not cte or not cte.parent or cte.parent.args.get("recursive"):
+        return False
+    return cte.alias.lower() == table.name.lower()

@@ -1,0 +1,105 @@
+"""Compares a measured value with a check's thresholds, and says what was found."""
+
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+
+from downriver.contracts import measures as m
+from downriver.contracts.check import Check, CheckKind, Outcome, Result
+from downriver.contracts.spans import span
+from downriver.contracts.threshold import NONE, Threshold, Value, as_number, shown
+from downriver.wording import count_of, moment
+
+_OFFENCES = {
+    CheckKind.REQUIRED: "with NULL",
+    CheckKind.NULL_VALUES: "with NULL",
+    CheckKind.MISSING_VALUES: "with a missing value",
+    CheckKind.INVALID_VALUES: "with an invalid value",
+    CheckKind.VALID_VALUES: "with a valid value",
+    CheckKind.ROW_COUNT: "",
+}
+
+
+def judge_value(check: Check, measured: object, rows: int | None, now: datetime) -> Result:
+    """`rows` is the whole that a percentage is taken of."""
+    if isinstance(check.measure, m.Age):
+        return _judge_age(check, measured, check.measure.as_of or now)
+    if measured is None:
+        return Result(check, check.worst, "There is no value to compare: the result is NULL.")
+    value = _as_value(measured)
+    found = _found(check, value)
+    if check.percent and isinstance(value, Decimal):
+        value = 100 * value / rows if rows else Decimal(0)
+        found += f", which is {shown(value)}% of {count_of(rows or 0, 'row')}"
+    try:
+        outcome, broken = _outcome(check, value)
+    except TypeError as error:
+        return Result(check, Outcome.ERROR, f"{error}.", value)
+    if broken and (broken != NONE or isinstance(check.measure, m.QueryValue | m.Aggregate)):
+        found += f"; expected {broken}{'%' if check.percent else ''}"
+    bounds = broken.comparisons() if broken and not broken.outside else []
+    return Result(check, outcome, f"{found}.", value, bounds[0][1] if len(bounds) == 1 else None)
+
+
+def _age_result(check: Check, newest: datetime, now: datetime) -> Result:
+    age = Decimal(str((now - newest).total_seconds()))
+    outcome, broken = _outcome(check, age)
+    message = f"The newest row is from {moment(newest)}, {span(age)} ago"
+    if broken and isinstance(broken.high, Decimal):
+        message += f"; the limit is {span(broken.high)}"
+    return Result(check, outcome, f"{message}.", newest=newest)
+
+
+def _judge_age(check: Check, measured: object, now: datetime) -> Result:
+    if measured is None:
+        return Result(check, check.worst, "No row has a time, so none is recent.")
+    if not (newest := _as_time(measured)):
+        return Result(check, Outcome.ERROR, f"The newest value, {measured}, is not a time.")
+    return _age_result(check, newest, now)
+
+
+def _outcome(check: Check, value: Value) -> tuple[Outcome, Threshold | None]:
+    for outcome, thresholds in [(Outcome.FAILED, check.must), (Outcome.WARNING, check.should)]:
+        for threshold in thresholds:
+            if not threshold.holds(value):
+                return outcome, threshold
+    return Outcome.PASSED, None
+
+
+def _found(check: Check, value: Value) -> str:
+    count = int(as_number(value) or 0)
+    match check.measure:
+        case m.Rows() if check.kind in _OFFENCES:
+            return f"Found {count_of(count, 'row')} {_OFFENCES[check.kind]}".strip()
+        case m.Rows() | m.RowsWhere() | m.QueryRows():
+            return f"Found {count_of(count, 'offending row')}"
+        case m.Duplicates():
+            return f"Found {count_of(count, 'repeated value')}"
+        case m.References(target, _, forbidden):
+            match_or_not = "a match" if forbidden else "no match"
+            return f"Found {count_of(count, 'row')} with {match_or_not} in {target}"
+        case m.ExtraRows(other):
+            more = "fewer" if count < 0 else "more"
+            return f"Found {count_of(abs(count), 'row')} {more} than in {other}"
+    return f"The value is {shown(value)}"
+
+
+def _as_value(measured: object) -> Value:
+    if isinstance(measured, bool | str):
+        return measured
+    number = as_number(measured)
+    if number is not None:
+        return number
+    return measured.isoformat() if isinstance(measured, date) else str(measured)
+
+
+def _as_time(measured: object) -> datetime | None:
+    """A date counts from its end, and a time without a zone is in UTC."""
+    if isinstance(measured, str):
+        try:
+            parse = date.fromisoformat if len(measured) <= 10 else datetime.fromisoformat
+            measured = parse(measured)
+        except ValueError:
+            return None
+    if isinstance(measured, datetime):
+        return measured if measured.tzinfo else measured.replace(tzinfo=UTC)
+    return datetime.combine(measured, time.max, UTC) if isinstance(measured, date) else None

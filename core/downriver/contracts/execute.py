@@ -1,0 +1,112 @@
+"""Runs one suite on its configured source."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from downriver.config.checks import Reconciliation
+from downriver.config.model import Config
+from downriver.contracts.check import Check, CheckKind, Outcome, Result
+from downriver.contracts.engine.catalog import Catalog, MissingError
+from downriver.contracts.engine.run import run_checks
+from downriver.contracts.measures import Malformed, OfWrites, TableRef
+from downriver.contracts.placement import dataset_in, namespace_of
+from downriver.contracts.reconcile.compare import Comparison, compare
+from downriver.contracts.reconcile.result import reconciliation_check, reconciliation_result
+from downriver.contracts.suites import Suite
+from downriver.errors import DownriverError
+from downriver.lineage.names import DatasetName, dataset_name
+from downriver.sources.connect import connect
+from downriver.sources.warehouse import SourceError, Warehouse
+
+
+@dataclass
+class Execution:
+    results: list[Result] = field(default_factory=list)
+    datasets: dict[TableRef | None, DatasetName] = field(default_factory=dict)
+    # Each source that was tried, and why it could not be reached.
+    contacts: dict[str, str | None] = field(default_factory=dict)
+    seconds: float = 0
+
+    @property
+    def error(self) -> str | None:
+        return next(filter(None, self.contacts.values()), None)
+
+
+def execute(suite: Suite, config: Config, now: datetime) -> Execution:
+    """Checks of writes are left out: they need no source, and the judge has the writes."""
+    execution, started = Execution(), time.monotonic()
+    checks = [check for check in suite.checks if not isinstance(check.measure, OfWrites)]
+    try:
+        if suite.reconciliation:
+            _reconcile(suite.reconciliation, config, now, execution)
+        elif suite.source and checks:
+            with _connected(config, suite.source, execution.contacts) as warehouse:
+                catalog = Catalog(warehouse, suite.schema)
+                execution.results = run_checks(checks, catalog, now)
+                for table in {result.check.table for result in execution.results}:
+                    if table:
+                        found = (namespace_of(config, suite.source), catalog.dataset_name(table))
+                        execution.datasets[table] = suite.declared or dataset_name(*found)
+    except SourceError:
+        execution.results, execution.datasets = [], {}
+    execution.seconds = time.monotonic() - started
+    return execution
+
+
+def unreadable(label: str, error: DownriverError) -> Execution:
+    """What stands for the results of a file that was broken after the start."""
+    check = Check(name=label, kind=CheckKind.OTHER, measure=Malformed(str(error)), table=None)
+    return Execution([Result(check, Outcome.ERROR, str(error))])
+
+
+def reconcile(
+    spec: Reconciliation,
+    config: Config,
+    now: datetime,
+    *,
+    keep: int = 0,
+    contacts: dict[str, str | None] | None = None,
+) -> Comparison:
+    contacts = {} if contacts is None else contacts
+    with (
+        _connected(config, spec.origin.source, contacts) as origin,
+        _connected(config, _copy_source(spec, config), contacts) as copy,
+    ):
+        return compare(spec, origin, copy, now, keep)
+
+
+def _reconcile(spec: Reconciliation, config: Config, now: datetime, execution: Execution) -> None:
+    check = reconciliation_check(spec)
+    try:
+        found = reconcile(spec, config, now, contacts=execution.contacts)
+        execution.results = [reconciliation_result(spec, found)]
+    except SourceError:
+        raise
+    except DownriverError as error:
+        outcome = Outcome.FAILED if isinstance(error, MissingError) else Outcome.ERROR
+        execution.results = [Result(check, outcome, str(error))]
+    if check.table:
+        execution.datasets[check.table] = dataset_in(
+            config, _copy_source(spec, config), check.table
+        )
+
+
+def _copy_source(spec: Reconciliation, config: Config) -> str:
+    return spec.source or next(iter(config.sources))
+
+
+@contextmanager
+def _connected(config: Config, name: str, contacts: dict[str, str | None]) -> Iterator[Warehouse]:
+    source = config.sources[name]
+    try:
+        with connect(source.url.get_secret_value(), source.timeout) as warehouse:
+            contacts[name] = None
+            yield warehouse
+    except SourceError as error:
+        # With two sources open, the inner one has taken the blame already.
+        if not any(contacts.values()):
+            contacts[name] = str(error)
+        raise

@@ -1,0 +1,96 @@
+"""Avro schemas: a record for each table."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from downriver.contracts.export.sql import own_dialect
+from downriver.contracts.model import Column, Contract
+from downriver.contracts.types import ColumnType, parse_type
+
+_OF_FAMILY: dict[str, Any] = {
+    "integer": "long",
+    "number": "double",
+    "boolean": "boolean",
+    "binary": "bytes",
+    "date": {"type": "int", "logicalType": "date"},
+    "time": {"type": "long", "logicalType": "time-micros"},
+    "timestamp": {"type": "long", "logicalType": "timestamp-micros"},
+    "vector": {"type": "array", "items": "float"},
+}
+_OF_BASE: dict[object, Any] = {
+    **dict.fromkeys([exp.DType.TINYINT, exp.DType.SMALLINT, exp.DType.INT], "int"),
+    exp.DType.FLOAT: "float",
+    exp.DType.UUID: {"type": "string", "logicalType": "uuid"},
+    exp.DType.TIMESTAMP: {"type": "long", "logicalType": "local-timestamp-micros"},
+}
+
+
+def export_avro(contract: Contract) -> str:
+    """One record, or a union of several."""
+    writer = _Writer(own_dialect(contract))
+    records = [
+        writer.record(table.ref.name, table.columns, table.description)
+        for table in contract.tables
+        if table.columns
+    ]
+    return json.dumps(records[0] if len(records) == 1 else records, indent=2) + "\n"
+
+
+class _Writer:
+    def __init__(self, dialect: str) -> None:
+        self._dialect = dialect
+        # A record named like a primitive type would be taken for it.
+        self._records = {"null", "boolean", "int", "long", "float", "double", "bytes", "string"}
+
+    def record(self, name: str, columns: Sequence[Column], doc: str | None) -> dict[str, Any]:
+        record = {"type": "record", "name": _new_name(name, self._records)}
+        taken: set[str] = set()
+        fields = [self._field(column, taken) for column in columns]
+        return {**record, **({"doc": doc} if doc else {}), "fields": fields}
+
+    def _field(self, column: Column, taken: set[str]) -> dict[str, Any]:
+        field: dict[str, Any] = {"name": _new_name(column.name, taken), "type": self._type(column)}
+        if not column.required:
+            field |= {"type": ["null", field["type"]], "default": None}
+        if column.description:
+            field["doc"] = column.description
+        return field if field["name"] == column.name else {**field, "column": column.name}
+
+    def _type(self, column: Column) -> Any:
+        if column.properties:
+            return self.record(column.name, column.properties, None)
+        items = self._type(column.items) if column.items else "string"
+        if column.logical_type == "map":
+            return {"type": "map", "values": items}
+        physical = parse_type(column.physical_type, self._dialect) if column.physical_type else None
+        if physical and physical.family != "other" and not column.items:
+            return _physical(physical)
+        if column.logical_type == "array" or column.items:
+            return {"type": "array", "items": items}
+        return _OF_FAMILY.get(column.logical_type or "", "string")
+
+
+def _physical(physical: ColumnType) -> Any:
+    if physical.family == "array":
+        return {"type": "array", "items": _physical(physical.element or ColumnType("text"))}
+    if physical.base == exp.DType.DECIMAL and physical.parameters:
+        precision, scale = map(int, physical.parameters[:2])
+        return {"type": "bytes", "logicalType": "decimal", "precision": precision, "scale": scale}
+    return _OF_BASE.get(physical.base) or _OF_FAMILY.get(physical.family, "string")
+
+
+def _new_name(name: str, taken: set[str]) -> str:
+    """Avro's names are ASCII letters, digits and underscores."""
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
+    )
+    legal = re.sub(r"^(?=\d|$)|[^A-Za-z0-9_]", "_", letters)
+    while legal in taken:
+        legal += "_"
+    taken.add(legal)
+    return legal

@@ -1,0 +1,60 @@
+"""dbt model YAML, with an enforced contract and the tests that dbt has built in."""
+
+from decimal import Decimal
+from typing import Any
+
+import yaml
+
+from downriver.contracts.export.sql import own_dialect, sql_type
+from downriver.contracts.measures import References
+from downriver.contracts.model import Column, Contract, Table
+from downriver.contracts.threshold import plain
+
+
+def export_dbt(contract: Contract, dialect: str | None = None) -> str:
+    models = [_model(contract, table, dialect) for table in contract.tables if table.columns]
+    return yaml.safe_dump({"version": 2, "models": models}, sort_keys=False, allow_unicode=True)
+
+
+def _model(contract: Contract, table: Table, dialect: str | None) -> dict[str, Any]:
+    meta = {"owner": next(iter(contract.owners), None), "data_contract": contract.id}
+    key = [{"type": "primary_key", "columns": list(table.primary_key)}]
+    return _given(
+        name=table.ref.name,
+        description=table.description,
+        config=_given(materialized="table", contract={"enforced": True}, meta=_given(**meta)),
+        constraints=key if table.primary_key else None,
+        columns=[_column(contract, table, column, dialect) for column in table.columns],
+    )
+
+
+def _column(
+    contract: Contract, table: Table, column: Column, dialect: str | None
+) -> dict[str, Any]:
+    tests: list[Any] = ["not_null"] * column.required
+    tests += ["unique"] * (column.unique or table.primary_key == (column.name,))
+    if column.values:
+        arguments: dict[str, Any] = {"values": [plain(value) for value in column.values]}
+        if all(isinstance(value, Decimal | bool) for value in column.values):
+            arguments["quote"] = False
+        tests.append({"accepted_values": {"arguments": arguments}})
+    for check in contract.checks:
+        measure = check.measure
+        if isinstance(measure, References) and (check.table, check.column) == (
+            table.ref,
+            column.name,
+        ):
+            to = {"to": f"ref({measure.target.name!r})", "field": measure.columns[0]}
+            tests.append({"relationships": {"arguments": to}})
+    written_in = own_dialect(contract)
+    return _given(
+        name=column.name,
+        quote=not (column.name.isidentifier() and column.name.islower()),
+        description=column.description,
+        data_type=sql_type(column, written_in, dialect or written_in).lower(),
+        data_tests=tests,
+    )
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}

@@ -1,0 +1,143 @@
+"""Finds what is wrong with a file of rules, without a database."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft201909Validator, ValidationError
+from jsonschema.exceptions import best_match
+
+from downriver.config.yaml_file import Location, YamlFile, read_yaml
+from downriver.contracts.measures import Empty, Malformed, Unsupported
+from downriver.contracts.model import Contract, Format
+from downriver.contracts.read.load import load_contract
+from downriver.contracts.read.node import RuleError
+from downriver.wording import shortened
+
+_LOCATED = re.compile(r".*?, line (\d+): (.*)", re.DOTALL)
+_SECRETS = ("password", "token")
+# The package ships only the newest JSON Schema, so ODCS 3.0's spellings are brought up to it.
+_METRICS_OF_RULES = {
+    "duplicateCount": "duplicateValues",
+    "validValues": "invalidValues",
+    "nullCheck": "nullValues",
+}
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    line: int
+    # error or warning.
+    level: str
+    message: str
+
+
+def lint(path: Path) -> list[Problem]:
+    """Raises DownriverError where the file is not YAML at all."""
+    file = None if path.suffix.lower() == ".sql" else read_yaml(path)
+    try:
+        contract = load_contract(path, keep_unset=True)
+    except RuleError as error:
+        return [_from_message(str(error))]
+    problems = set(_of_checks(contract))
+    if file and contract.format is Format.ODCS:
+        problems |= {*_against_the_standard(file), *_of_contract(file, contract)}
+    return sorted(problems)
+
+
+def _of_checks(contract: Contract) -> Iterator[Problem]:
+    if not contract.checks:
+        yield Problem(1, "warning", "It declares nothing to check.")
+    for check in contract.checks:
+        match check.measure:
+            case Empty(reason):
+                yield Problem(check.line, "error", f"{check.name}: this checks nothing. {reason}")
+            case Malformed(reason):
+                yield _from_message(reason)
+            case Unsupported(reason):
+                yield Problem(check.line, "warning", f"{check.name}: will be skipped. {reason}")
+
+
+def _of_contract(file: YamlFile, contract: Contract) -> Iterator[Problem]:
+    if not contract.owners:
+        message = "It has no owner: add a member with `role: owner` under `team`."
+        yield Problem(file.line_of(["team"]), "warning", message)
+    for index, server in enumerate(file.data.get("servers") or []):
+        for key in _SECRETS:
+            if key in (server or {}):
+                message = f"A {key} comes from the environment, never from the contract."
+                yield Problem(file.line_of(["servers", index, key]), "error", message)
+
+
+def _against_the_standard(file: YamlFile) -> Iterator[Problem]:
+    is_3_0 = str(file.data.get("apiVersion")).startswith("v3.0")
+    errors = list(_validator().iter_errors(_as_json(file.data, is_3_0)))
+    # Once a part is wrong, the schema also calls all of its parents' keys unexpected.
+    causes = [each for each in errors if each.validator != "unevaluatedProperties"]
+    for error in errors:
+        location = list(error.absolute_path)
+        explained = any(_is_within(list(each.absolute_path), location) for each in causes)
+        if error in causes or not (explained or _has_deeper(error, errors)):
+            yield _problem(file, error)
+
+
+def _is_within(inner: Location, outer: Location) -> bool:
+    return inner[: len(outer)] == outer
+
+
+def _has_deeper(error: ValidationError, errors: list[ValidationError]) -> bool:
+    path = list(error.absolute_path)
+    others = [list(each.absolute_path) for each in errors]
+    return any(other != path and _is_within(other, path) for other in others)
+
+
+def _problem(file: YamlFile, error: ValidationError) -> Problem:
+    if error.validator == "oneOf" and "mustBe" in str(error.validator_value):
+        message = "A rule must have exactly one operator, such as mustBe."
+        return Problem(file.line_of(error.absolute_path), "error", message)
+    error = best_match([error]) or error
+    where = ".".join(map(str, error.absolute_path)) or "the contract"
+    message = error.message.replace(repr(error.instance), shortened(repr(error.instance), 60))
+    unexpected = re.search(r"not allowed \('([^']+)'", message)
+    line = file.line_of([*error.absolute_path, *(unexpected.groups() if unexpected else ())])
+    return Problem(line, "error", f"{where}: {message}")
+
+
+def _as_json(value: Any, is_3_0: bool) -> Any:
+    if isinstance(value, list):
+        return [_as_json(each, is_3_0) for each in value]
+    if not isinstance(value, dict):
+        return value.isoformat() if isinstance(value, date) else value
+    mapping = {str(key): _as_json(each, is_3_0) for key, each in value.items()}
+    if isinstance(mapping.get("logicalType"), str):
+        mapping["logicalType"] = mapping["logicalType"].lower()
+    return _from_3_0(mapping) if is_3_0 else mapping
+
+
+def _from_3_0(mapping: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(rule := mapping.pop("rule", None), str):
+        mapping.pop("validValues", None)
+        if rule in ("validValues", "nullCheck") and not any("must" in key for key in mapping):
+            mapping["mustBe"] = 0
+        mapping["metric"] = _METRICS_OF_RULES.get(rule, "rowCount")
+    flags = ("exclusiveMinimum", "exclusiveMaximum")
+    return {k: v for k, v in mapping.items() if k not in flags or not isinstance(v, bool)}
+
+
+def _from_message(message: str) -> Problem:
+    located = _LOCATED.fullmatch(message)
+    return (
+        Problem(int(located[1]), "error", located[2]) if located else Problem(1, "error", message)
+    )
+
+
+@cache
+def _validator() -> Draft201909Validator:
+    schema = files("open_data_contract_standard").joinpath("schema.json").read_text("utf-8")
+    return Draft201909Validator(json.loads(schema))

@@ -1,0 +1,76 @@
+"""Finds the configured source that a contract runs on. Workers connect to no other."""
+
+from downriver.config.checks import ContractFiles
+from downriver.config.model import Config
+from downriver.contracts.measures import TableRef
+from downriver.contracts.model import Contract, Server
+from downriver.contracts.servers import choose_server, contract_connection, schema_of
+from downriver.errors import DownriverError
+from downriver.lineage.names import DatasetName, dataset_name, parse_namespace
+from downriver.sources.address import Address, TableName, locate
+
+
+def place(config: Config, entry: ContractFiles, contract: Contract) -> tuple[str, str | None]:
+    """The source's name, and the schema where the contract or its entry gives one."""
+    servers = contract.servers
+    if entry.server:
+        servers = (choose_server(servers, entry.server, contract.path),)
+    candidates = [entry.source] if entry.source else list(config.sources)
+    likeness = {
+        (name, index): _likeness(config, name, contract, server)
+        for index, server in enumerate(servers)
+        for name in candidates
+    }
+    best = max(likeness.values(), default=0)
+    fitting = [pair for pair, alike in likeness.items() if alike == best]
+    sources = {name for name, _ in fitting} if best else set(candidates)
+    if len(sources) != 1:
+        known = ", ".join(config.sources) or "none"
+        raise DownriverError(
+            f"{contract.path}: cannot tell which configured source this runs on (there are: "
+            f"{known}). List it under contracts as {{files: ..., source: ...}}."
+        )
+    schema = entry.schema_name or (schema_of(servers[fitting[0][1]]) if servers else None)
+    return sources.pop(), schema
+
+
+def only_source(config: Config) -> str | None:
+    return next(iter(config.sources)) if len(config.sources) == 1 else None
+
+
+def namespace_of(config: Config, source: str) -> str:
+    return config.sources[source].namespace or _address(config, source).namespace
+
+
+def dataset_in(
+    config: Config, source: str, table: TableRef, schema: str | None = None
+) -> DatasetName:
+    address = _address(config, source)
+    *qualifiers, name = table.name.split(".")
+    schema = table.schema or "".join(qualifiers[-1:]) or schema or address.default_schema
+    return dataset_name(namespace_of(config, source), address.dataset_name(TableName(schema, name)))
+
+
+def _address(config: Config, source: str) -> Address:
+    return locate(config.sources[source].url.get_secret_value())
+
+
+def _likeness(config: Config, source: str, contract: Contract, server: Server) -> int:
+    """The same host counts most, then the same database, then the same name."""
+    named = int(server.name == source)
+    try:
+        theirs = locate(contract_connection(contract, server, {}).url)
+    except DownriverError:
+        return named
+    ours = _address(config, source)
+    spellings = _ids(ours.namespace, namespace_of(config, source))
+    for main, others in config.aliases.items():
+        if spellings & _ids(main, *others):
+            spellings |= _ids(main, *others)
+    same_host = bool(spellings & _ids(theirs.namespace))
+    same_database = (ours.dialect, ours.database) == (theirs.dialect, theirs.database)
+    return 4 * same_host + 2 * same_database + named
+
+
+def _ids(*namespaces: str) -> set[str]:
+    return {parse_namespace(each).id for each in namespaces}

@@ -1,0 +1,55 @@
+"""Reads a file of rules, whatever its format."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from downriver.config.yaml_file import YamlFile, read_text, read_yaml
+from downriver.contracts.check import Check
+from downriver.contracts.model import Contract
+from downriver.contracts.read.dbt import is_dbt, read_dbt, read_sql_rule
+from downriver.contracts.read.node import Node
+from downriver.contracts.read.odcs import read_odcs
+from downriver.contracts.read.soda import is_soda, read_soda
+
+
+def load_contract(
+    path: Path,
+    variables: Mapping[str, str] | None = None,
+    *,
+    now: datetime | None = None,
+    keep_unset: bool = False,
+) -> Contract:
+    """`variables` come before the environment's. `keep_unset` is for reading without running."""
+    now = now or datetime.now(UTC)
+    is_sql = path.suffix.lower() == ".sql"
+    file = YamlFile(path, read_text(path), None) if is_sql else read_yaml(path)
+    known = {"NOW": now.isoformat(), **os.environ, **(variables or {})}
+    root = Node(file, file.data, known, keep_unset)
+    contract = read_sql_rule(root) if is_sql else _read(root, frozenset(variables or ()), now)
+    return replace(contract, checks=tuple(with_distinct_names(contract.checks)))
+
+
+def with_distinct_names(checks: Iterable[Check]) -> Iterator[Check]:
+    """A check's name identifies it within its table, in findings and in reports."""
+    seen: Counter[object] = Counter()
+    for check in checks:
+        seen[check.table, check.name] += 1
+        count = seen[check.table, check.name]
+        yield check if count == 1 else replace(check, name=f"{check.name} ({count})")
+
+
+def _read(root: Node, given: frozenset[str], now: datetime) -> Contract:
+    if isinstance(root.value, dict):
+        if "dataContractSpecification" in root:
+            raise root.error("this is the older Data Contract Specification; convert it to ODCS")
+        if "apiVersion" in root or "kind" in root or "schema" in root:
+            return read_odcs(root, now)
+        if is_soda(root):
+            return read_soda(root, given)
+        if is_dbt(root):
+            return read_dbt(root)
+    raise root.error("this is not an ODCS contract, a SodaCL file or dbt's YAML")

@@ -1,0 +1,172 @@
+"""A place in a YAML file, read with the type that a format expects there."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from difflib import get_close_matches
+from typing import Any
+
+from downriver.config.yaml_file import YamlFile
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.measures import Malformed, TableRef, Unsupported
+from downriver.contracts.threshold import Value, as_number
+from downriver.errors import DownriverError
+
+_VARIABLE = re.compile(r"\$\{ *(\w+) *(?::-([^}]*))?\}")
+
+
+class RuleError(DownriverError):
+    """Something in a file cannot be understood. The message has the file and the line."""
+
+
+class UnsetVariableError(RuleError):
+    pass
+
+
+@dataclass(frozen=True)
+class Node:
+    file: YamlFile
+    value: Any
+    variables: Mapping[str, str]
+    # For commands that only read a contract: a variable that is not set stays as it is written.
+    keep_unset: bool = False
+    location: tuple[str | int, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def __getitem__(self, key: str) -> "Node":
+        return self._child(key, self._mapping().get(key))
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._mapping()
+
+    @property
+    def line(self) -> int:
+        return self.file.line_of(self.location)
+
+    @property
+    def key(self) -> str:
+        return next((step for step in reversed(self.location) if isinstance(step, str)), "the file")
+
+    def entries(self) -> list[tuple[str, "Node"]]:
+        return [(str(key), self._child(str(key), each)) for key, each in self._mapping().items()]
+
+    def items(self) -> list["Node"]:
+        if not isinstance(self.value, list | None):
+            raise self.error(f"{self.key} must be a list")
+        return [self._child(index, each) for index, each in enumerate(self.value or [])]
+
+    def one_or_many(self) -> list["Node"]:
+        return self.items() if isinstance(self.value, list | None) else [self]
+
+    def text(self) -> str:
+        if not self:
+            raise self.error(f"{self.key} is missing")
+        if isinstance(self.value, dict | list):
+            raise self.error(f"{self.key} must be text")
+        return self.expand(self.value) if isinstance(self.value, str) else _written(self.value)
+
+    def optional_text(self) -> str | None:
+        return self.text() if self else None
+
+    def prose(self) -> str | None:
+        """Text that nothing depends on, so that an unset variable in it does no harm."""
+        return replace(self, keep_unset=True).optional_text()
+
+    def flag(self) -> bool:
+        written = (self.optional_text() or "false").lower()
+        if written not in ("true", "false", "yes", "no"):
+            raise self.error(f"{self.key} must be true or false, not {written!r}")
+        return written in ("true", "yes")
+
+    def number(self) -> Decimal:
+        written = self.text()
+        if (number := as_number(written)) is not None:
+            return number
+        raise self.unreadable(written, f"a number, as {self.key} must be")
+
+    def scalar(self) -> Value:
+        if isinstance(self.value, bool):
+            return self.value
+        return self.number() if isinstance(self.value, int | float) else self.text()
+
+    def scalars(self) -> tuple[Value, ...]:
+        """The values of a list, less its nulls."""
+        return tuple(each.scalar() for each in self.items() if each)
+
+    def expand(self, text: str) -> str:
+        def replacement(reference: re.Match[str]) -> str:
+            name, default = reference.groups()
+            if default is not None:
+                return self.variables.get(name) or default
+            if name in self.variables or self.keep_unset:
+                return self.variables.get(name, reference[0])
+            cause = f"the variable {name} is not set"
+            raise UnsetVariableError(self.file.describe(self.location, cause))
+
+        return _VARIABLE.sub(replacement, text)
+
+    def error(self, cause: str) -> RuleError:
+        return RuleError(self.file.describe(self.location, cause))
+
+    def unreadable(self, written: str, wanted: str) -> RuleError:
+        kind = UnsetVariableError if _VARIABLE.search(written) else RuleError
+        return kind(self.file.describe(self.location, f"{written!r} is not {wanted}"))
+
+    def _mapping(self) -> dict[Any, Any]:
+        if not isinstance(self.value, dict | None):
+            raise self.error(f"{self.key} must be a mapping of keys to values")
+        return self.value or {}
+
+    def _child(self, step: str | int, value: Any) -> "Node":
+        return replace(self, value=value, location=(*self.location, step))
+
+
+@dataclass(frozen=True)
+class Target:
+    """The table and columns that the rules being read are about."""
+
+    table: TableRef | None
+    columns: tuple[str, ...] = ()
+
+    def check(self, node: Node, rule: str, kind: CheckKind, **fields: Any) -> Check:
+        name = f"{', '.join(self.columns)}: {rule}" if self.columns else rule
+        given = {"name": name, "table": self.table, "columns": self.columns, **fields}
+        return Check(kind=kind, line=node.line, **given)
+
+    def skipped(
+        self, node: Node, rule: str, reason: str, kind: CheckKind = CheckKind.OTHER
+    ) -> Check:
+        return self.check(node, rule, kind, measure=Unsupported(reason))
+
+    def guarded(
+        self, node: Node, rule: str, read: Callable[[Node, "Target"], Iterable[Check]]
+    ) -> list[Check]:
+        """A rule that cannot be read becomes a check in error, and the others still run."""
+        try:
+            return list(read(node, self))
+        except RuleError as error:
+            if node.keep_unset and isinstance(error, UnsetVariableError):
+                return [self.skipped(node, rule, "It depends on a variable that is not set.")]
+            return [self.check(node, rule, CheckKind.OTHER, measure=Malformed(str(error)))]
+
+    def unknown_keys(self, node: Node, known: Iterable[str]) -> Iterator[Check]:
+        """A misspelled key would otherwise drop its rule in silence."""
+        known = list(known)
+        for key, child in node.entries():
+            if key not in known:
+                yield self.skipped(child, key, f"Unknown key {key!r}{suggestion(key, known)}.")
+
+
+def suggestion(written: str, known: Iterable[str]) -> str:
+    close = get_close_matches(written, list(known), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+def _written(value: object) -> str:
+    if isinstance(value, date):
+        return value.isoformat()
+    return str(value).lower() if isinstance(value, bool) else str(value)

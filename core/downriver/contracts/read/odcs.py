@@ -1,0 +1,186 @@
+"""Reads the Open Data Contract Standard, versions 3.0 to 3.2."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.conditions import IsNull, Not, OneOf
+from downriver.contracts.measures import Duplicates, Empty, HasType, Present, Rows, TableRef
+from downriver.contracts.model import Column, Contract, Format, Server, Table
+from downriver.contracts.read.node import Node, Target
+from downriver.contracts.read.odcs_options import option_checks
+from downriver.contracts.read.odcs_quality import quality_checks
+from downriver.contracts.read.odcs_references import (
+    SchemaIndex,
+    physical_name,
+    relationship_checks,
+)
+from downriver.contracts.read.odcs_sla import sla_checks
+from downriver.contracts.threshold import Value, as_number
+
+_CONTRACT_KEYS = """
+    apiVersion kind id name version status tenant tags servers dataProduct description domain
+    context schema support price team roles slaDefaultElement slaProperties contractCreatedTs
+    authoritativeDefinitions customProperties"""
+_ELEMENT_KEYS = """
+    id name physicalName physicalType logicalType description businessName deprecated synonyms
+    tags authoritativeDefinitions customProperties properties relationships quality context"""
+_OBJECT_KEYS = f"{_ELEMENT_KEYS} dataGranularityDescription"
+_PROPERTY_KEYS = f"""{_ELEMENT_KEYS}
+    primaryKey primaryKeyPosition logicalTypeOptions required unique semanticType partitioned
+    partitionKeyPosition classification encryptedName transformSourceObjects transformLogic
+    transformDescription examples enum criticalDataElement items map"""
+_CREDENTIALS = {"password", "token", "username", "user"}
+
+
+def read_odcs(root: Node, now: datetime) -> Contract:
+    version = root["apiVersion"].prose() or "v3"
+    if not version.lower().removeprefix("v").startswith("3"):
+        raise root["apiVersion"].error(f"ODCS {version} is not supported; 3.0 to 3.2 are")
+    index = SchemaIndex(root)
+    tables = [_table(node) for node in root["schema"].items()]
+    checks = list(Target(None).unknown_keys(root, _CONTRACT_KEYS.split()))
+    for node, table in zip(root["schema"].items(), tables, strict=True):
+        checks += _table_checks(node, table, index)
+    owners, consumers = _team(root["team"], now)
+    return Contract(
+        path=root.file.path,
+        format=Format.ODCS,
+        id=root["id"].prose(),
+        version=root["version"].prose(),
+        tables=tuple(tables),
+        checks=(*checks, *sla_checks(root, index)),
+        servers=tuple(_server(node) for node in root["servers"].items()),
+        owners=owners,
+        consumers=consumers,
+    )
+
+
+def _server(node: Node) -> Server:
+    # A variable of a server that is not the chosen one need not be set.
+    settings = {
+        key: value.prose() or ""
+        for key, value in node.entries()
+        if not isinstance(value.value, dict | list) and key not in _CREDENTIALS
+    }
+    return Server(settings.get("server", ""), settings.get("type", "").lower(), settings)
+
+
+def _team(team: Node, now: datetime) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    named = isinstance(team.value, dict)
+    today = now.date().isoformat()
+    members = [
+        ((member["role"].prose() or "").lower().split(), member["username"].prose())
+        for member in (team["members"] if named else team).items()
+        if (member["dateOut"].prose() or "9999")[:10] >= today
+    ]
+
+    def with_role(role: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for roles, name in members if name and role in roles))
+
+    team_name = team["name"].prose() if named else None
+    return with_role("owner") or ((team_name,) if team_name else ()), with_role("consumer")
+
+
+def _table(node: Node) -> Table:
+    properties = [each for each in node["properties"].items() if _is_stored(each)]
+    keys = [each for each in properties if each["primaryKey"].flag()]
+    keys.sort(key=lambda each: as_number(each["primaryKeyPosition"].value) or 0)
+    return Table(
+        ref=TableRef(physical_name(node)),
+        identity=node["id"].prose() or node["name"].text(),
+        columns=tuple(_column(each, physical_name(each)) for each in properties),
+        primary_key=tuple(physical_name(each) for each in keys),
+        description=node["description"].prose(),
+    )
+
+
+def _is_stored(node: Node) -> bool:
+    """A measure is an aggregate, such as SUM(revenue), and no column of the table."""
+    return node["semanticType"].prose() != "measure"
+
+
+def _column(node: Node, name: str) -> Column:
+    options, logical = node["logicalTypeOptions"], node["logicalType"].optional_text()
+    items = node["items"] or node["map"]["value"]
+    max_length = as_number(options["maxLength"].value)
+    return Column(
+        name=name,
+        identity=node["id"].prose() or node["name"].prose() or name,
+        physical_type=node["physicalType"].optional_text(),
+        logical_type=logical and logical.lower(),
+        zoned=options["timezone"].flag() if options["timezone"] else None,
+        max_length=None if max_length is None else int(max_length),
+        required=node["required"].flag() or node["primaryKey"].flag(),
+        unique=node["unique"].flag(),
+        description=node["description"].prose(),
+        values=_listed_values(replace(node, keep_unset=True)),
+        items=_column(items, "items") if items else None,
+        properties=tuple(_column(each, physical_name(each)) for each in node["properties"].items()),
+    )
+
+
+def _listed_values(node: Node) -> tuple[Value, ...]:
+    """Its enum, or the valid values of a rule that admits no other."""
+    for rule in node["quality"].items():
+        if isinstance(rule.value, dict) and rule["mustBe"].value == 0:
+            arguments = rule.value.get("arguments")
+            if isinstance(arguments, dict) and isinstance(arguments.get("validValues"), list):
+                return rule["arguments"]["validValues"].scalars()
+    return _enum(node["enum"])
+
+
+def _enum(node: Node) -> tuple[Value, ...]:
+    values = [each["value"] if isinstance(each.value, dict) else each for each in node.items()]
+    return tuple(each.scalar() for each in values if each)
+
+
+def _table_checks(node: Node, table: Table, index: SchemaIndex) -> Iterator[Check]:
+    whole = Target(table.ref)
+    yield from whole.unknown_keys(node, _OBJECT_KEYS.split())
+    if not table.columns:
+        yield whole.check(node, "exists", CheckKind.SCHEMA, measure=Present())
+    columns = iter(table.columns)
+    for each in node["properties"].items():
+        target = Target(table.ref, (physical_name(each),))
+        if not _is_stored(each):
+            yield target.skipped(each, "measure", "A measure is not a column of the table.")
+            continue
+        yield from _column_checks(each, next(columns), table, target)
+        yield from quality_checks(each["quality"], target, node)
+        yield from relationship_checks(each["relationships"], target, index)
+    if len(table.primary_key) > 1:
+        key = Target(table.ref, table.primary_key)
+        yield key.check(node, "primary key", CheckKind.UNIQUE, measure=Duplicates())
+    yield from quality_checks(node["quality"], whole, node)
+    yield from relationship_checks(node["relationships"], whole, index)
+
+
+def _column_checks(node: Node, column: Column, table: Table, target: Target) -> Iterator[Check]:
+    yield target.check(node, "present", CheckKind.MISSING_COLUMN, measure=Present())
+    if declared := column.physical_type or column.logical_type:
+        of_type = HasType(column.physical_type, column.logical_type, column.zoned)
+        yield target.check(node, f"type {declared}", CheckKind.TYPE, measure=of_type)
+    if column.required:
+        yield target.check(node["required"], "required", CheckKind.REQUIRED, measure=Rows(IsNull()))
+    if column.unique or table.primary_key == (column.name,):
+        yield target.check(node["unique"], "unique", CheckKind.UNIQUE, measure=Duplicates())
+    if node["enum"]:
+        yield from target.guarded(node["enum"], "enum", _enum_check)
+    yield from option_checks(node["logicalTypeOptions"], target, column.logical_type)
+    yield from _nested(node, target)
+    yield from target.unknown_keys(node, _PROPERTY_KEYS.split())
+
+
+def _enum_check(node: Node, target: Target) -> Iterator[Check]:
+    if values := _enum(node):
+        yield target.check(node, "enum", CheckKind.INVALID_VALUES, measure=Rows(Not(OneOf(values))))
+    else:
+        yield target.check(node, "enum", CheckKind.EMPTY_RULE, measure=Empty("It lists no value."))
+
+
+def _nested(node: Node, target: Target) -> Iterator[Check]:
+    for key in ("properties", "items", "map"):
+        if node[key].value:
+            yield target.skipped(node[key], key, "Rules inside a column's value are not run.")

@@ -1,0 +1,119 @@
+"""ODCS `logicalTypeOptions`: each option counts the rows that offend it."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import partial
+
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.conditions import (
+    Condition,
+    DistinctItems,
+    HasKey,
+    Matches,
+    MultipleOf,
+    Not,
+    Quantity,
+    Within,
+    all_of,
+)
+from downriver.contracts.formats import odcs_format
+from downriver.contracts.measures import Rows
+from downriver.contracts.read.node import Node, Target, suggestion
+from downriver.contracts.threshold import Threshold, Value
+
+_BOUNDS = {
+    "minimum": (CheckKind.MINIMUM, ">=", Quantity.VALUE),
+    "exclusiveMinimum": (CheckKind.MINIMUM, ">", Quantity.VALUE),
+    "maximum": (CheckKind.MAXIMUM, "<=", Quantity.VALUE),
+    "exclusiveMaximum": (CheckKind.MAXIMUM, "<", Quantity.VALUE),
+    "minLength": (CheckKind.MIN_LENGTH, ">=", Quantity.LENGTH),
+    "maxLength": (CheckKind.MAX_LENGTH, "<=", Quantity.LENGTH),
+    "minItems": (CheckKind.MIN_ITEMS, ">=", Quantity.ITEMS),
+    "maxItems": (CheckKind.MAX_ITEMS, "<=", Quantity.ITEMS),
+    "dimensions": (CheckKind.DIMENSIONS, "=", Quantity.ITEMS),
+    "minProperties": (CheckKind.MIN_PROPERTIES, ">=", Quantity.KEYS),
+    "maxProperties": (CheckKind.MAX_PROPERTIES, "<=", Quantity.KEYS),
+}
+# In ODCS 3.0 these are flags that make the bound beside them exclusive.
+_EXCLUSIVE = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+# They describe the values and demand nothing. The type check covers `timezone`.
+_DESCRIPTIVE = {
+    "timezone",
+    "defaultTimezone",
+    "distanceMetric",
+    "embeddingModel",
+    "embeddingModelVersion",
+}
+_NOT_RUN = {"elementType", "normalized"}
+_OTHERS = {"pattern", "format", "multipleOf", "uniqueItems", "required"}
+_INTEGER_FORMATS = {
+    f"{sign}{bits}": Threshold(Decimal(low), Decimal(low + 2**bits - 1))
+    for bits in (8, 16, 32, 64, 128)
+    for sign, low in [("i", -(2 ** (bits - 1))), ("u", 0)]
+}
+
+
+def option_checks(options: Node, target: Target, logical_type: str | None) -> Iterator[Check]:
+    for key, node in options.entries():
+        if key not in _DESCRIPTIVE:
+            read = partial(_option, options=options, logical_type=logical_type)
+            yield from target.guarded(node, key, read)
+
+
+def _option(node: Node, target: Target, options: Node, logical_type: str | None) -> Iterator[Check]:
+    def demanding(kind: CheckKind, condition: Condition, rule: str | None = None) -> Check:
+        rule = rule or f"{node.key} {node.text()}"
+        return target.check(node, rule, kind, measure=Rows(Not(condition)))
+
+    match node.key:
+        case "exclusiveMinimum" | "exclusiveMaximum" if isinstance(node.value, bool):
+            return
+        case key if key in _BOUNDS:
+            kind, operator, quantity = _BOUNDS[key]
+            if options[_EXCLUSIVE.get(key, "")].value is True:
+                operator = operator.removesuffix("=")
+            bound = _bound(node, quantity, logical_type)
+            yield demanding(kind, Within(Threshold.of(operator, bound), quantity))
+        case "pattern":
+            yield demanding(CheckKind.PATTERN, Matches(node.text()))
+        case "multipleOf":
+            yield demanding(CheckKind.MULTIPLE_OF, MultipleOf(_positive(node)))
+        case "uniqueItems" if not node.flag():
+            return
+        case "uniqueItems":
+            yield demanding(CheckKind.UNIQUE_ITEMS, DistinctItems(), "unique items")
+        case "required" if keys := [each.text() for each in node.items()]:
+            has_all = all_of(*map(HasKey, keys))
+            yield demanding(CheckKind.REQUIRED_PROPERTIES, has_all, f"has {', '.join(keys)}")
+        case "format" if condition := _format(node.text(), logical_type):
+            yield demanding(CheckKind.FORMAT, condition)
+        case _:
+            yield _not_run(node, target)
+
+
+def _bound(node: Node, quantity: Quantity, logical_type: str | None) -> Value:
+    numeric = quantity is not Quantity.VALUE or logical_type in ("integer", "number")
+    return node.number() if numeric else node.scalar()
+
+
+def _positive(node: Node) -> Decimal:
+    if node.number() <= 0:
+        raise node.error(f"{node.key} must be greater than 0")
+    return node.number()
+
+
+def _format(name: str, logical_type: str | None) -> Condition | None:
+    if name in _INTEGER_FORMATS:
+        return Within(_INTEGER_FORMATS[name])
+    pattern = odcs_format(name) if logical_type in ("string", None) else None
+    return Matches(pattern) if pattern else None
+
+
+def _not_run(node: Node, target: Target) -> Check:
+    if node.key == "format":
+        reason = f"The format {node.text()!r} is not one that can be checked."
+        return target.skipped(node, f"format {node.text()}", reason, CheckKind.FORMAT)
+    if node.key in _NOT_RUN | _OTHERS:
+        return target.skipped(node, node.key, f"The option {node.key} is not checked.")
+    hint = suggestion(node.key, {*_BOUNDS, *_OTHERS})
+    return target.skipped(node, node.key, f"Unknown option {node.key!r}{hint}.")

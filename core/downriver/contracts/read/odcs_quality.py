@@ -1,0 +1,187 @@
+"""ODCS `quality` rules: library metrics and SQL."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.conditions import Condition, IsNull, Matches, Not, OneOf, all_of, any_of
+from downriver.contracts.measures import Duplicates, Empty, Measure, QueryValue, Rows
+from downriver.contracts.read.node import Node, Target, suggestion
+from downriver.contracts.read.odcs_references import find_named, physical_name
+from downriver.contracts.threshold import NONE, Threshold
+
+_COMPARISONS = {
+    "mustBe": "=",
+    "mustNotBe": "!=",
+    "mustBeGreaterThan": ">",
+    "mustBeGreaterOrEqualTo": ">=",
+    "mustBeGreaterThanOrEqualTo": ">=",
+    "mustBeLessThan": "<",
+    "mustBeLessOrEqualTo": "<=",
+    "mustBeLessThanOrEqualTo": "<=",
+}
+_RANGES = ("mustBeBetween", "mustNotBeBetween")
+_KINDS = {
+    "nullValues": CheckKind.NULL_VALUES,
+    "missingValues": CheckKind.MISSING_VALUES,
+    "invalidValues": CheckKind.INVALID_VALUES,
+    "duplicateValues": CheckKind.DUPLICATE_VALUES,
+    "rowCount": CheckKind.ROW_COUNT,
+    # ODCS 3.0 spells them so, under `rule`.
+    "nullCheck": CheckKind.NULL_VALUES,
+    "validValues": CheckKind.INVALID_VALUES,
+    "duplicateCount": CheckKind.DUPLICATE_VALUES,
+}
+# These say by themselves that no row may offend.
+_NEED_NO_OPERATOR = {"validValues", "nullCheck"}
+_ARGUMENTS = {
+    CheckKind.MISSING_VALUES: ["missingValues"],
+    CheckKind.INVALID_VALUES: ["validValues", "pattern"],
+    CheckKind.DUPLICATE_VALUES: ["properties"],
+}
+_RULE_KEYS = """
+    id name description type metric rule arguments unit query engine implementation dimension
+    method severity businessImpact schedule scheduler tags customProperties validValues
+    authoritativeDefinitions"""
+_WARNING_SEVERITIES = {"info", "warning", "warn", "low", "minor", "trivial"}
+_DOLLAR_PLACEHOLDER = re.compile(r"\$(\{(?:object|table|model|property|column|field|schema)\})")
+
+
+def quality_checks(rules: Node, target: Target, owner: Node) -> Iterator[Check]:
+    """`owner` is the schema object, whose properties a rule may name."""
+    for node in rules.items():
+        yield from target.guarded(node, "quality rule", partial(_rule, owner=owner))
+
+
+def _rule(node: Node, target: Target, owner: Node) -> Iterator[Check]:
+    implied = "sql" if "query" in node else "custom" if "engine" in node else "library"
+    has_rule = any(key in node for key in ("metric", "rule", *_COMPARISONS, *_RANGES))
+    if implied == "library" and not has_rule and "description" in node:
+        implied = "text"
+    match (node["type"].optional_text() or implied).lower():
+        case "library":
+            check = _library(node, target, owner)
+        case "sql":
+            check = _sql(node, target)
+        case "text":
+            check = target.skipped(node, "text rule", "It is prose, with nothing to run.")
+        case "custom":
+            reason = f"It is written for another engine, {node['engine'].prose()}."
+            check = target.skipped(node, "custom rule", reason)
+        case other:
+            raise node["type"].error(f"unknown type of rule {other!r}")
+    if name := node["name"].prose() or node["id"].prose():
+        check = replace(check, name=name)
+    warns = (node["severity"].optional_text() or "").lower() in _WARNING_SEVERITIES
+    yield check.as_warning() if warns else check
+    yield from target.unknown_keys(node, [*_RULE_KEYS.split(), *_COMPARISONS, *_RANGES])
+
+
+def _sql(node: Node, target: Target) -> Check:
+    must, query = _thresholds(node), node["query"]
+    if isinstance(query.value, str):
+        query = replace(query, value=_DOLLAR_PLACEHOLDER.sub(r"\1", query.value))
+    if not must:
+        return _empty(node, target, "SQL", "It has no operator such as mustBe.")
+    rule = f"SQL {_spelled(must)}"
+    return target.check(node, rule, CheckKind.SQL, measure=QueryValue(query.text()), must=must)
+
+
+def _library(node: Node, target: Target, owner: Node) -> Check:
+    if not node["metric"] and not node["rule"]:
+        return _empty(node, target, "quality rule", "It names no metric.")
+    written = (node["metric"] or node["rule"]).text()
+    metric = next((known for known in _KINDS if known.lower() == written.lower()), "")
+    if not metric:
+        reason = f"Unknown metric {written!r}{suggestion(written, _KINDS)}."
+        return target.skipped(node, written, reason)
+    kind, percent = _KINDS[metric], _in_percent(node["unit"])
+    if properties := node["arguments"]["properties"].one_or_many():
+        target = Target(target.table, tuple(_property(each, owner) for each in properties))
+    if kind is not CheckKind.ROW_COUNT and not target.columns:
+        return _empty(node, target, metric, "It names no property.")
+    must = _thresholds(node) or ((NONE,) if metric in _NEED_NO_OPERATOR else ())
+    measure = _measure(node, kind)
+    if reason := _why_empty(measure, must, percent):
+        return _empty(node, target, metric, reason)
+    _refuse_unknown_arguments(node["arguments"], kind)
+    if len(target.columns) > 1 and kind is not CheckKind.DUPLICATE_VALUES:
+        raise node["arguments"].error(f"{metric} takes one property")
+    rule = f"{metric} {_spelled(must)}{'%' if percent else ''}"
+    return target.check(node, rule, kind, measure=measure, must=must, percent=percent)
+
+
+def _measure(node: Node, kind: CheckKind) -> Measure:
+    arguments = node["arguments"]
+    match kind:
+        case CheckKind.NULL_VALUES:
+            return Rows(IsNull())
+        case CheckKind.MISSING_VALUES:
+            values = arguments["missingValues"].scalars()
+            return Rows(any_of(IsNull(), OneOf(values)) if values else IsNull())
+        case CheckKind.INVALID_VALUES:
+            valid: list[Condition] = []
+            if listed := (arguments["validValues"] or node["validValues"]).scalars():
+                valid.append(OneOf(listed))
+            if pattern := arguments["pattern"].optional_text():
+                valid.append(Matches(pattern))
+            if not valid:
+                return Empty("It has neither validValues nor a pattern.")
+            return Rows(Not(all_of(*valid)))
+        case CheckKind.DUPLICATE_VALUES:
+            return Duplicates()
+    return Rows()
+
+
+def _why_empty(measure: Measure, must: tuple[Threshold, ...], percent: bool) -> str | None:
+    if isinstance(measure, Empty):
+        return measure.reason
+    if not must:
+        return "It has no operator such as mustBe."
+    possible = Threshold(Decimal(0), Decimal(100) if percent else None)
+    if all(threshold.covers(possible) for threshold in must):
+        return f"Every possible value is {_spelled(must)}."
+    return None
+
+
+def _refuse_unknown_arguments(arguments: Node, kind: CheckKind) -> None:
+    known = ["properties", *_ARGUMENTS.get(kind, [])]
+    for key, child in arguments.entries():
+        if key not in known:
+            raise child.error(f"unknown argument {key!r}{suggestion(key, known)}")
+
+
+def _property(node: Node, owner: Node) -> str:
+    found = find_named(owner["properties"], node.text())
+    return physical_name(found) if found else node.text()
+
+
+def _in_percent(unit: Node) -> bool:
+    return (unit.optional_text() or "").lower() in ("percent", "percentage", "%", "pct")
+
+
+def _thresholds(node: Node) -> tuple[Threshold, ...]:
+    thresholds = []
+    for key, given in node.entries():
+        if key in _COMPARISONS:
+            value = given.scalar() if "query" in node else given.number()
+            thresholds.append(Threshold.of(_COMPARISONS[key], value))
+        elif key in _RANGES:
+            ends = sorted(each.number() for each in given.items())
+            if len(ends) != 2:
+                raise given.error(f"{key} must list two numbers")
+            # The standard equates it with mustBeGreaterThan and mustBeLessThan together.
+            between = Threshold(ends[0], ends[1], low_included=False, high_included=False)
+            thresholds.append(between if key == "mustBeBetween" else between.negated())
+    return tuple(thresholds)
+
+
+def _spelled(must: tuple[Threshold, ...]) -> str:
+    return " and ".join(map(str, must))
+
+
+def _empty(node: Node, target: Target, rule: str, reason: str) -> Check:
+    return target.check(node, rule, CheckKind.EMPTY_RULE, measure=Empty(reason))

@@ -1,0 +1,65 @@
+"""Reads the SLAs of downriver.yml."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from decimal import Decimal
+from functools import partial
+
+from downriver.config import checks as config
+from downriver.contracts import measures as m
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.conditions import IsNull
+from downriver.contracts.read.load import with_distinct_names
+from downriver.contracts.spans import span
+from downriver.contracts.threshold import Threshold, shown
+
+
+def table_ref(written: str) -> m.TableRef:
+    """`table`, `schema.table`, or a dataset's name with the database before them."""
+    *qualifiers, name = written.split(".")
+    return m.TableRef(name, qualifiers[-1] if qualifiers else "")
+
+
+def sla_checks(sla: config.Sla) -> Iterator[Check]:
+    return with_distinct_names(_check(each, table_ref(sla.table)) for each in sla.checks)
+
+
+def _check(given: config.SlaCheck, table: m.TableRef) -> Check:
+    promise = partial(Check, table=table, promised=True)
+    match given:
+        case config.FreshnessSla():
+            seconds = given.max_age_hours * 3600
+            return promise(
+                name=f"freshness {span(seconds)}",
+                kind=CheckKind.FRESHNESS,
+                measure=m.Age() if given.column else m.WriteAge(timedelta(seconds=float(seconds))),
+                columns=(given.column,) if given.column else (),
+                must=(Threshold.of("<=", seconds),),
+            )
+        case config.RowCountSla():
+            low, high = (
+                None if n is None else Decimal(n) for n in (given.min_rows, given.max_rows)
+            )
+            rows = Threshold(low, high)
+            return promise(
+                name=f"row count {rows}", kind=CheckKind.ROW_COUNT, measure=m.Rows(), must=(rows,)
+            )
+        case config.NullShareSla():
+            percent = given.max_null_pct * 100
+            return promise(
+                name=f"max_null_pct {given.max_null_pct} ({shown(percent)}% of rows)",
+                kind=CheckKind.NULL_VALUES,
+                measure=m.Rows(IsNull()),
+                columns=(given.column,),
+                must=(Threshold.of("<=", percent),),
+                percent=True,
+            )
+        case config.ReadyBySla():
+            return promise(
+                name=f"ready by {given.time:%H:%M} {given.timezone}",
+                kind=CheckKind.READY_BY,
+                measure=m.ReadyBy(given.schedule, given.timezone, given.window),
+            )
+        case config.SqlSla():
+            rows_of = m.QueryRows(given.query)
+            return promise(name=given.name, kind=CheckKind.FAILED_ROWS, measure=rows_of)

@@ -1,0 +1,224 @@
+"""One item of a SodaCL list of checks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from downriver.config.yaml_file import read_text
+from downriver.contracts import measures as m
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.conditions import Quantity
+from downriver.contracts.read import soda_syntax as syntax
+from downriver.contracts.read.node import Node, Target, suggestion
+from downriver.contracts.read.soda_schema import read_shape
+from downriver.contracts.read.soda_validity import VALIDITY_KEYS, Validity
+from downriver.contracts.threshold import NONE
+from downriver.errors import DownriverError
+
+_METRIC = re.compile(r'(?P<name>\w+) *(?:\((?P<arguments>(?:"[^"]*"|[^)])*)\))? *(?P<threshold>.*)')
+_REFERENCE = re.compile(
+    r"values in +\(?(?P<from>.+?)\)? +must +(?P<not>not +)?exist in +"
+    r'(?P<table>(?:"[^"]*"|[^\s(])+) *\(?(?P<to>.+?)\)?'
+)
+_SAME_AS = re.compile(r"row_count same as +(?P<table>.+?)(?: +in +(?P<source>\S+))?")
+_OLD_FRESHNESS = re.compile(r"freshness using +(\S+)(?: +with +(\w+))?")
+_NOT_RUN = re.compile(r"change |anomaly |group (by|evolution)|distribution_difference")
+
+_COUNTS = {
+    "missing": CheckKind.MISSING_VALUES,
+    "invalid": CheckKind.INVALID_VALUES,
+    "valid": CheckKind.VALID_VALUES,
+    "duplicate": CheckKind.DUPLICATE_VALUES,
+}
+_AGGREGATES = {
+    **{name: CheckKind(name) for name in ("min", "max", "avg", "sum", "percentile")},
+    **{name: CheckKind(name) for name in ("min_length", "max_length", "avg_length")},
+    **dict.fromkeys(["stddev", "stddev_pop", "stddev_samp"], CheckKind.STDDEV),
+    **dict.fromkeys(["variance", "var_pop", "var_samp"], CheckKind.VARIANCE),
+}
+_COUNT_METRICS = [f"{what}_{unit}" for what in _COUNTS for unit in ("count", "percent")]
+_SETTINGS = [
+    *("name", "description", "filter", "warn", "fail", "identity", "attributes"),
+    *("samples limit", "samples columns", "collect failed rows", "failed rows query"),
+    *("fail condition", "fail query", "fail sql_file", "failed rows sql_file"),
+    *VALIDITY_KEYS,
+]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the file's other sections add to a table's checks."""
+
+    filter_name: str | None = None
+    filter: Node | None = None
+    configurations: Node | None = None
+
+
+@dataclass(frozen=True)
+class _Item:
+    node: Node
+    line: str
+    settings: Node
+    target: Target
+    scope: Scope
+
+    def check(self, kind: CheckKind, measure: m.Measure, **fields: object) -> Check:
+        name = self.settings["name"].prose() or self.line
+        filters = [each.text() for each in (self.scope.filter, self.settings["filter"]) if each]
+        return self.target.check(
+            self.node,
+            self.line,
+            CheckKind.EMPTY_RULE if isinstance(measure, m.Empty) else kind,
+            name=f"{name} [{self.scope.filter_name}]" if self.scope.filter_name else name,
+            measure=measure,
+            filters=tuple(filters),
+            **fields,
+        )
+
+    def on(self, columns: tuple[str, ...]) -> "_Item":
+        return replace(self, target=Target(self.target.table, columns))
+
+    def sql(self, prefix: str) -> str | None:
+        """The text under `PREFIX query`, or of the file under `PREFIX sql_file`."""
+        if not (named := self.settings[f"{prefix} sql_file"]):
+            return self.settings[f"{prefix} query"].optional_text()
+        try:
+            return named.expand(read_text(named.file.path.parent / named.text()))
+        except DownriverError as error:
+            raise named.error(str(error)) from error
+
+    def validity(self) -> Validity:
+        shared = self.scope.configurations.entries() if self.scope.configurations else []
+        settings = {
+            key.partition(" for ")[0]: node
+            for key, node in shared
+            if syntax.names(key.partition(" for ")[2].lower()) == (self.target.columns[0].lower(),)
+        }
+        own = {key: node for key, node in self.settings.entries() if key in VALIDITY_KEYS}
+        return Validity(settings | own)
+
+
+def soda_checks(node: Node, target: Target, scope: Scope) -> Iterator[Check]:
+    if isinstance(node.value, dict):
+        if len(node.value) != 1:
+            raise node.error("a check's settings must be indented further than the check")
+        ((line, settings),) = node.entries()
+    else:
+        line, settings = node.text(), replace(node, value=None)
+    item = _Item(node, node.expand(line).strip(), settings, target, scope)
+    if _NOT_RUN.match(item.line):
+        reason = "This kind of check is not run. Monitors judge a table against its history."
+        yield item.check(CheckKind.OTHER, m.Unsupported(reason))
+        return
+    _refuse_unknown_settings(item)
+    check = _read(item)
+    if not target.table and not isinstance(check.measure, m.QueryValue | m.QueryRows):
+        raise node.error(f"{item.line!r} must stand under 'checks for' a table")
+    yield check
+    for level in ("fail", "warn") if item.line == "schema" else ():
+        if changes := settings[level]["when schema changes"]:
+            reason = "It needs the table's history. The server reports schema changes."
+            yield target.skipped(changes, "schema changes", reason, CheckKind.SCHEMA)
+
+
+def _refuse_unknown_settings(item: _Item) -> None:
+    """A misspelled `filter` or `valid values` would change what the check means."""
+    metric = re.split(r"\W", item.line)[0]
+    known = [*_SETTINGS, *(f"{metric} {how}" for how in ("expression", "query", "sql_file"))]
+    for key, child in item.settings.entries():
+        if key not in known:
+            raise child.error(f"unknown setting {key!r}{suggestion(key, known)}")
+
+
+def _read(item: _Item) -> Check:
+    if item.line == "schema":
+        return item.check(CheckKind.SCHEMA, read_shape(item.settings))
+    if item.line == "failed rows":
+        return _failed_rows(item)
+    if found := _REFERENCE.fullmatch(item.line):
+        columns, to = syntax.names(found["from"]), syntax.names(found["to"])
+        if len(columns) != len(to):
+            raise item.node.error("both sides must list the same number of columns")
+        references = m.References(syntax.table_named(found["table"]), to, bool(found["not"]))
+        return item.on(columns).check(CheckKind.RELATIONSHIP, references)
+    if found := _SAME_AS.fullmatch(item.line):
+        if found["source"]:
+            reason = "It needs two sources at once. Declare a reconciliation instead."
+            return item.check(CheckKind.ROW_COUNT, m.Unsupported(reason))
+        return item.check(CheckKind.ROW_COUNT, m.ExtraRows(syntax.table_named(found["table"])))
+    if not (found := _METRIC.fullmatch(_OLD_FRESHNESS.sub(r"freshness(\1, \2)", item.line))):
+        raise item.node.error(f"{item.line!r} is not a SodaCL check")
+    return _metric(item, found["name"], syntax.names(found["arguments"] or ""), found["threshold"])
+
+
+def _failed_rows(item: _Item) -> Check:
+    must, should = syntax.levels(item.node, item.settings, "")
+    measure: m.Measure = m.Empty("It has neither a fail condition nor a fail query.")
+    if condition := item.settings["fail condition"].optional_text():
+        measure = m.RowsWhere(condition)
+    elif query := item.sql("fail"):
+        measure = m.QueryRows(query)
+    must = must if must or should else (NONE,)
+    return item.check(CheckKind.FAILED_ROWS, measure, must=must, should=should)
+
+
+def _metric(item: _Item, name: str, arguments: tuple[str, ...], threshold: str) -> Check:
+    amount = syntax.duration if name == "freshness" else syntax.number
+    must, should = syntax.levels(item.node, item.settings, threshold, amount)
+    kind, measure, columns = _measure(item, name, arguments)
+    if not must and not should:
+        measure = m.Empty("It has no threshold.")
+    percent = name in _COUNT_METRICS and name.endswith("_percent") and kind is not CheckKind.SQL
+    return item.on(columns).check(kind, measure, must=must, should=should, percent=percent)
+
+
+def _measure(
+    item: _Item, name: str, arguments: tuple[str, ...]
+) -> tuple[CheckKind, m.Measure, tuple[str, ...]]:
+    if expression := item.settings[f"{name} expression"].optional_text():
+        return CheckKind.SQL, m.Expression(expression), arguments
+    if query := item.sql(name):
+        return CheckKind.SQL, m.QueryValue(query), arguments
+    if name == "row_count":
+        return CheckKind.ROW_COUNT, m.Rows(), ()
+    known = ["freshness", *_COUNT_METRICS, *_AGGREGATES]
+    if name not in known:
+        raise item.node.error(f"unknown metric {name!r}{suggestion(name, ['row_count', *known])}")
+    if name.startswith("duplicate_") and arguments:
+        return CheckKind.DUPLICATE_VALUES, m.Duplicates(), arguments
+    if not 1 <= len(arguments) <= (2 if name in ("freshness", "percentile") else 1):
+        raise item.node.error(f"{name} takes one column")
+    if name == "freshness":
+        column, cast, _ = arguments[0].partition("::")
+        age = m.Age(arguments[0] if cast else None, _as_of(item.node, *arguments[1:]))
+        return CheckKind.FRESHNESS, age, (syntax.unquoted(column),)
+    validity = item.on(arguments).validity()
+    if name in _AGGREGATES:
+        return _AGGREGATES[name], _aggregate(item, name, arguments, validity), arguments[:1]
+    what = name.partition("_")[0]
+    condition = getattr(validity, what)
+    unsaid = m.Empty("Nothing says which values are valid.")
+    return _COUNTS[what], m.Rows(condition) if condition else unsaid, arguments
+
+
+def _aggregate(item: _Item, name: str, arguments: tuple[str, ...], valid: Validity) -> m.Aggregate:
+    fraction = syntax.number(arguments[-1]) if name == "percentile" else None
+    if name == "percentile" and (fraction is None or not 0 <= fraction <= 1):
+        raise item.node.error("percentile takes a column and a fraction, as in (size, 0.95)")
+    function = {"stddev": "stddev_samp", "variance": "var_samp"}.get(name, name)
+    return m.Aggregate(
+        function.removesuffix("_length"),
+        Quantity.LENGTH if name.endswith("_length") else valid.quantity,
+        valid.valid if valid.settings else None,
+        fraction,
+    )
+
+
+def _as_of(node: Node, variable: str = "NOW") -> datetime:
+    written = node.expand(f"${{{variable}}}")
+    try:
+        at = datetime.fromisoformat(written)
+    except ValueError:
+        raise node.unreadable(written, f"a time, as {variable} must be") from None
+    return at if at.tzinfo else at.replace(tzinfo=UTC)

@@ -1,0 +1,46 @@
+"""SodaCL's `schema` check."""
+
+from downriver.contracts.measures import Empty, Layout, Shape, Unsupported
+from downriver.contracts.read.node import Node, suggestion
+
+_VALIDATIONS = [
+    "when required column missing",
+    "when forbidden column present",
+    "when wrong column type",
+    "when wrong column index",
+    "when mismatching columns",
+    "with optional columns",
+    "when schema changes",
+]
+
+
+def read_shape(settings: Node) -> Shape | Empty | Unsupported:
+    fail, warn = _layout(settings["fail"]), _layout(settings["warn"])
+    if fail or warn:
+        return Shape(fail, warn)
+    if any(settings[level]["when schema changes"] for level in ("fail", "warn")):
+        return Unsupported("It has only rules on changes.")
+    return Empty("It lists nothing under warn or fail.")
+
+
+def _layout(node: Node) -> Layout | None:
+    for key, child in node.entries():
+        if key not in _VALIDATIONS:
+            raise child.error(f"unknown validation {key!r}{suggestion(key, _VALIDATIONS)}")
+
+    def listed(key: str) -> list[str]:
+        return [each.text() for each in node[key].one_or_many()]
+
+    exact = node["when mismatching columns"].entries()
+    typed = [*node["when wrong column type"].entries(), *exact]
+    placed = node["when wrong column index"].entries()
+    named = [*listed("when required column missing"), *(name for name, _ in [*typed, *placed])]
+    optional = listed("with optional columns")
+    layout = Layout(
+        required=tuple(name for name in dict.fromkeys(named) if name not in optional),
+        types=tuple((name, given.text()) for name, given in typed if given),
+        positions=tuple((name, int(given.number())) for name, given in placed),
+        forbidden=tuple(each.replace("%", "*") for each in listed("when forbidden column present")),
+        allowed=tuple(named) if exact else None,
+    )
+    return None if layout == Layout() else layout

@@ -1,0 +1,78 @@
+"""The small languages inside SodaCL's lines: names, thresholds and alert levels."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+
+from downriver.contracts.measures import TableRef
+from downriver.contracts.read.node import Node
+from downriver.contracts.spans import UNIT_SECONDS
+from downriver.contracts.threshold import Threshold, as_number
+
+Levels = tuple[tuple[Threshold, ...], tuple[Threshold, ...]]
+ReadAmount = Callable[[str], Decimal | None]
+
+_QUOTED = r'"(?:[^"]|"")*"|`[^`]*`'
+_COMPARISON = re.compile(r"(<=|>=|!=|<>|=|<|>) *(.+)")
+_BETWEEN = re.compile(r"(not +)?between +([(\[]?) *(.+?) +and +(.+?) *([)\]]?)")
+
+
+def unquoted(name: str) -> str:
+    name = name.strip()
+    return name[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, name) else name
+
+
+def names(listed: str, separator: str = ",") -> tuple[str, ...]:
+    parts = re.findall(f"(?:{_QUOTED}|[^{separator}])+", listed)
+    return tuple(unquoted(part) for part in parts if part.strip())
+
+
+def table_named(written: str) -> TableRef:
+    *schema, name = names(written, ".") or ("",)
+    return TableRef(name, schema[-1] if schema else "")
+
+
+def number(written: str) -> Decimal | None:
+    return as_number(written.removesuffix("%").strip())
+
+
+def duration(written: str) -> Decimal | None:
+    """1d6h, 90m. A last number without a unit has the next smaller one: 1h30."""
+    written = re.sub(r"(?<=d)(\d+)$", r"\1h", written.replace(" ", ""))
+    written = re.sub(r"(?<=h)(\d+)$", r"\1m", written)
+    if not re.fullmatch(r"(\d+[dhm])+", written):
+        return None
+    amounts = re.findall(r"(\d+)([dhm])", written)
+    return Decimal(sum(int(amount) * UNIT_SECONDS[unit] for amount, unit in amounts))
+
+
+def levels(node: Node, settings: Node, inline: str, amount: ReadAmount = number) -> Levels:
+    """What the value must be and should be: from the check's line, or its `fail` and `warn`."""
+    if inline and (settings["fail"] or settings["warn"]):
+        raise node.error("a check has either a threshold on its line, or warn and fail")
+    if inline:
+        return (_threshold(node, inline, amount),), ()
+
+    def level(alerts: Node) -> tuple[Threshold, ...]:
+        conditions = [each.text().strip() for each in alerts.one_or_many()]
+        if not all(each.startswith("when") for each in conditions):
+            raise alerts.error(f"{alerts.key} must read like 'when > 10'")
+        return tuple(_threshold(alerts, each[4:].strip(), amount).negated() for each in conditions)
+
+    return level(settings["fail"]), level(settings["warn"])
+
+
+def _threshold(node: Node, written: str, amount: ReadAmount) -> Threshold:
+    def value(text: str) -> Decimal:
+        if (read := amount(text)) is None:
+            raise node.unreadable(text, "a number" if amount is number else "a time such as 1d6h")
+        return read
+
+    if comparison := _COMPARISON.fullmatch(written):
+        return Threshold.of(comparison[1].replace("<>", "!="), value(comparison[2]))
+    if between := _BETWEEN.fullmatch(written):
+        outside, opening, low, high, closing = between.groups()
+        if value(low) > value(high):
+            raise node.error(f"the lower bound comes first in {written!r}")
+        return Threshold(value(low), value(high), opening != "(", closing != ")", bool(outside))
+    raise node.error(f"{written!r} is not a threshold such as '< 5' or 'between 1 and 9'")

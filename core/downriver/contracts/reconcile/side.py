@@ -1,0 +1,103 @@
+"""One of the two tables, read as hashes of buckets and as the rows of some buckets."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import reduce
+from typing import NamedTuple
+
+from downriver.contracts.engine.catalog import LiveTable
+from downriver.contracts.engine.dialects import spell
+from downriver.contracts.types import ColumnType, parse_type
+from downriver.sources.warehouse import Warehouse
+
+# 65,536 buckets: with a billion rows, one still fits in memory.
+_BUCKET_DIGITS = 4
+# Sums of 48-bit numbers, which every warehouse can add exactly.
+_HASH_DIGITS = 12
+
+Texts = tuple[str | None, ...]
+
+
+class Bucket(NamedTuple):
+    rows: int = 0
+    checksum: int = 0
+
+
+class Row(NamedTuple):
+    key: Texts
+    values: Texts
+    recent: bool
+
+
+@dataclass(frozen=True)
+class Side:
+    warehouse: Warehouse
+    table: LiveTable
+    where: str | None
+    # SQL that spells each column as the other side spells it.
+    key: Sequence[str]
+    values: Sequence[str]
+    is_recent: str
+
+    def buckets(self) -> dict[str, Bucket]:
+        digits = f"SUBSTRING({self._hash([*self.key, *self.values])}, 1, {_HASH_DIGITS})"
+        number = self._spell("decimal", self._spell("from hex", digits))
+        rows = self.warehouse.query(
+            f"SELECT {self._bucket}, count(*), sum({number}) FROM {self._rows()} GROUP BY 1"
+        )
+        return {bucket: Bucket(count, int(checksum)) for bucket, count, checksum in rows}
+
+    def rows_in(self, buckets: Collection[str]) -> list[Row]:
+        wanted = f"{self._bucket} IN ({self.warehouse.literals(list(buckets))})"
+        recent = f"CASE WHEN {self.is_recent} THEN 1 ELSE 0 END"
+        select = ", ".join([*self.key, *self.values, recent])
+        split = len(self.key)
+        rows = self.warehouse.query(f"SELECT {select} FROM {self._rows(wanted)}")
+        return [Row(tuple(row[:split]), tuple(row[split:-1]), bool(row[-1])) for row in rows]
+
+    @property
+    def _bucket(self) -> str:
+        return f"SUBSTRING({self._hash(self.key)}, 1, {_BUCKET_DIGITS})"
+
+    def _hash(self, texts: Sequence[str]) -> str:
+        # Doubling the separator keeps ('a|', 'b') apart from ('a', '|b'), and NULL from any text.
+        parts = [f"COALESCE(REPLACE({text}, '|', '||'), '|n')" for text in texts]
+        dialect = self.warehouse.dialect
+        return self._spell("md5", reduce(lambda a, b: spell(dialect, "joined", a, b), parts))
+
+    def _rows(self, *conditions: str) -> str:
+        where = " AND ".join(f"({each}\n)" for each in (self.where, *conditions) if each)
+        return self.warehouse.quote_table(self.table.name) + (f" WHERE {where}" if where else "")
+
+    def _spell(self, idea: str, argument: str) -> str:
+        return spell(self.warehouse.dialect, idea, argument)
+
+
+def type_of(warehouse: Warehouse, table: LiveTable, column: str) -> ColumnType:
+    found = table.column(column)
+    return parse_type(found.base_type or found.type, warehouse.dialect)
+
+
+def common_form(one: ColumnType, other: ColumnType, *, same_dialect: bool) -> str:
+    """How two columns are spelled so that equal values have equal text."""
+    families = {one.family, other.family}
+    if families == {"integer"} or (same_dialect and one == other and one.parameters):
+        return "text"
+    if families <= {"integer", "number", "boolean"}:
+        return "text" if same_dialect and one == other and one.is_float else "number"
+    return "time" if families <= {"date", "timestamp"} else "text"
+
+
+def as_text(warehouse: Warehouse, table: LiveTable, column: str, form: str) -> str:
+    dialect, sql = warehouse.dialect, warehouse.quote(table.column(column).name)
+    if form == "time":
+        return spell(dialect, "timestamp text", sql)
+    if type_of(warehouse, table, column).family == "boolean" and form == "number":
+        sql = f"CASE WHEN {sql} THEN 1 WHEN NOT {sql} THEN 0 END"
+    return spell(dialect, "text", spell(dialect, "fixed", sql) if form == "number" else sql)
+
+
+def newer_than(warehouse: Warehouse, table: LiveTable, column: str, cutoff: datetime) -> str:
+    at = warehouse.literal(f"{cutoff.astimezone(UTC):%Y-%m-%d %H:%M:%S}")
+    return f"{warehouse.quote(table.column(column).name)} >= {at}"

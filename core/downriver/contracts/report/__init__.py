@@ -1,0 +1,1 @@
+"""Results as programs read them: JSON, JUnit, GitHub annotations and OpenLineage."""

@@ -1,0 +1,206 @@
+"""Writes and reads what is kept of suites and their results."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Row, or_, select
+
+from downriver.contracts.check import CheckKind, Outcome, Result
+from downriver.contracts.deadlines import Deadline
+from downriver.contracts.measures import TableRef
+from downriver.contracts.suites import Suite, SuiteOrigin
+from downriver.contracts.tables import check_results, check_suites
+from downriver.contracts.threshold import as_number
+from downriver.lineage.claims import ClaimOrigin, replace_claims
+from downriver.lineage.tables import datasets
+from downriver.store import bulk
+from downriver.store.columns import among
+
+
+@dataclass(frozen=True)
+class StoredSuite:
+    """A row of `check_suites`, with its dataset's main id."""
+
+    id: str
+    origin: SuiteOrigin
+    label: str
+    source: str | None
+    table: str
+    dataset_id: str | None
+    main_id: str | None
+    settings_id: str
+    deadlines: tuple[Deadline, ...]
+    channels: tuple[str, ...]
+    watched_since: datetime
+    scanned_at: datetime | None
+    scan_seconds: float | None
+    followed_write: datetime | None
+    error: str | None
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    suite_id: str
+    position: int
+    dataset_id: str | None
+    name: str
+    column: str | None
+    kind: CheckKind
+    promised: bool
+    outcome: Outcome
+    observed: float | None
+    expected: float | None
+    message: str
+    newest: datetime | None
+    since: datetime
+    at: datetime
+
+
+def store_suites(db: Connection, suites: Iterable[Suite], now: datetime) -> None:
+    """A suite that is known keeps its past, and the dataset that a scan found for it."""
+    rows = [
+        {
+            "id": suite.id,
+            "origin": suite.origin,
+            "label": suite.label,
+            "source": suite.source,
+            "table": suite.table,
+            "dataset_id": suite.dataset and suite.dataset.id,
+            "settings_id": suite.settings_id,
+            "deadlines": list(filter(None, map(Deadline.of, suite.checks))),
+            "owners": suite.owners,
+            "consumers": suite.consumers,
+            "channels": suite.channels,
+            "watched_since": now,
+        }
+        for suite in sorted(suites, key=lambda suite: suite.id)
+    ]
+    changing = ["dataset_id", "settings_id", "deadlines", "owners", "consumers", "channels"]
+    assignments = ", ".join(f"{name} = excluded.{name}" for name in changing)
+    changed = "check_suites.settings_id <> excluded.settings_id"
+    bulk.insert(
+        db, check_suites, rows, f"ON CONFLICT (id) DO UPDATE SET {assignments} WHERE {changed}"
+    )
+
+
+def update_suite(db: Connection, suite_id: str, **values: object) -> bool:
+    """False if the suite has been removed."""
+    return db.execute(check_suites.update().filter_by(id=suite_id).values(values)).rowcount > 0
+
+
+def remove_suites(db: Connection, ids: Collection[str]) -> None:
+    db.execute(check_suites.delete().where(among(check_suites.c.id, ids)))
+    db.execute(check_results.delete().where(among(check_results.c.suite_id, ids)))
+
+
+def load_suites(db: Connection, ids: Collection[str] | None = None) -> list[StoredSuite]:
+    return _suites(db) if ids is None else _suites(db, among(check_suites.c.id, ids))
+
+
+def suites_of(db: Connection, main_ids: Collection[str]) -> list[StoredSuite]:
+    """The suites of these datasets, and those that have none yet."""
+    names = select(datasets.c.id).where(among(datasets.c.main_id, main_ids))
+    dataset_id = check_suites.c.dataset_id
+    return _suites(db, or_(dataset_id.in_(names), dataset_id.is_(None)))
+
+
+def datasets_with_deadlines(db: Connection) -> set[str]:
+    query = select(datasets.c.main_id).join(
+        check_suites, check_suites.c.dataset_id == datasets.c.id
+    )
+    return set(db.scalars(query.where(check_suites.c.deadlines != [])))
+
+
+def claim_owners(db: Connection) -> None:
+    """Makes the contracts' claims on datasets those of the stored suites."""
+    suites = check_suites.c
+    rows = db.execute(
+        select(suites.dataset_id, suites.owners, suites.consumers)
+        .where(suites.dataset_id.is_not(None))
+        .order_by(suites.label)
+    ).all()
+    for origin, column in [(ClaimOrigin.CONTRACT, 1), (ClaimOrigin.CONTRACT_CONSUMER, 2)]:
+        claims: dict[str, dict[str, None]] = defaultdict(dict)
+        for row in rows:
+            claims[row.dataset_id] |= dict.fromkeys(row[column])
+        replace_claims(db, origin, claims)
+
+
+def store_results(
+    db: Connection,
+    suite_id: str,
+    results: Sequence[Result],
+    dataset_ids: Mapping[TableRef | None, str | None],
+    now: datetime,
+) -> list[StoredResult]:
+    """Replaces a suite's results, and returns those that it had before."""
+    before = results_of_suites(db, [suite_id])
+    began = {(old.dataset_id, old.name, old.column, old.outcome): old.since for old in before}
+    rows = []
+    for position, result in enumerate(results):
+        check, dataset_id = result.check, dataset_ids.get(result.check.table)
+        since = began.get((dataset_id, check.name, check.column, result.outcome), now)
+        stored = StoredResult(
+            suite_id=suite_id,
+            position=position,
+            dataset_id=dataset_id,
+            name=check.name,
+            column=check.column,
+            kind=check.kind,
+            promised=check.promised,
+            outcome=result.outcome,
+            observed=_as_float(result.observed),
+            expected=_as_float(result.expected),
+            message=result.message,
+            newest=result.newest,
+            since=since,
+            at=now,
+        )
+        rows.append(asdict(stored))
+    db.execute(check_results.delete().filter_by(suite_id=suite_id))
+    bulk.insert(db, check_results, rows)
+    return before
+
+
+def results_of_suites(db: Connection, ids: Collection[str]) -> list[StoredResult]:
+    query = select(check_results).where(among(check_results.c.suite_id, ids))
+    return [_as(StoredResult, row) for row in db.execute(query.order_by(check_results.c.position))]
+
+
+def results_of_datasets(db: Connection, main_ids: Collection[str]) -> dict[str, list[StoredResult]]:
+    rows = db.execute(
+        select(check_results, datasets.c.main_id)
+        .join(datasets, datasets.c.id == check_results.c.dataset_id)
+        .where(among(datasets.c.main_id, main_ids))
+        .order_by(check_results.c.suite_id, check_results.c.position)
+    )
+    found = defaultdict(list)
+    for row in rows:
+        found[row.main_id].append(_as(StoredResult, row))
+    return dict(found)
+
+
+def _suites(db: Connection, *conditions: ColumnElement[bool]) -> list[StoredSuite]:
+    rows = db.execute(
+        select(check_suites, datasets.c.main_id)
+        .outerjoin(datasets, datasets.c.id == check_suites.c.dataset_id)
+        .where(*conditions)
+        .order_by(check_suites.c.label, check_suites.c.id)
+    )
+    return [_as(StoredSuite, row) for row in rows]
+
+
+_Stored = TypeVar("_Stored", StoredSuite, StoredResult)
+
+
+def _as(kind: type[_Stored], row: Row[Any]) -> _Stored:
+    return msgspec.convert({each.name: row._mapping[each.name] for each in fields(kind)}, kind)
+
+
+def _as_float(value: object) -> float | None:
+    number = as_number(value)
+    return None if number is None or abs(number) > 1e300 else float(number)

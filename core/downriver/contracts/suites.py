@@ -1,0 +1,141 @@
+"""What the workers run: the configured checks, in one suite for each origin and table."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+
+from downriver.config.checks import ContractFiles, Reconciliation, Sla
+from downriver.config.model import Config
+from downriver.config.yaml_file import read_text
+from downriver.contracts.check import Check
+from downriver.contracts.measures import Malformed, TableRef
+from downriver.contracts.placement import dataset_in, only_source, place
+from downriver.contracts.read.load import load_contract
+from downriver.contracts.read.sla import sla_checks, table_ref
+from downriver.errors import DownriverError
+from downriver.lineage.names import DatasetName, dataset_name
+from downriver.store.ids import stable_id
+
+
+class SuiteOrigin(StrEnum):
+    CONTRACT = "contract"
+    SLA = "sla"
+    RECONCILIATION = "reconciliation"
+    # A source's freshness rule in an uploaded dbt manifest.
+    MANIFEST = "manifest"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    origin: SuiteOrigin
+    # A file's path, or the name in downriver.yml.
+    label: str
+    source: str | None
+    schema: str | None = None
+    # As it is written. Empty for the checks that name no table, or many.
+    table: str
+    dataset: DatasetName | None
+    # The dataset is named outright, and not found in the source.
+    declared: DatasetName | None = None
+    schedule: str
+    # Changes when the suite must run anew.
+    settings_id: str
+    checks: tuple[Check, ...] = ()
+    reconciliation: Reconciliation | None = None
+    owners: tuple[str, ...] = ()
+    consumers: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        where = (self.source or "", self.schema or "", self.table)
+        return stable_id("suite", self.origin, self.label, *where)
+
+
+def configured_suites(
+    config: Config, now: datetime, only: tuple[SuiteOrigin, str] | None = None
+) -> Iterator[Suite]:
+    """`only` is an origin and a label, and saves reading the other files."""
+    for entry in config.contracts:
+        for path in config.files(entry.files):
+            label = os.path.relpath(path, config._folder)
+            if only in (None, (SuiteOrigin.CONTRACT, label)):
+                yield from _of_file(config, entry, path, label, now)
+    for sla in config.slas:
+        if only in (None, (SuiteOrigin.SLA, sla.name)):
+            yield _of_sla(config, sla)
+    for each in config.reconciliations:
+        if only in (None, (SuiteOrigin.RECONCILIATION, each.name)):
+            yield _of_reconciliation(config, each)
+
+
+def _of_file(
+    config: Config, entry: ContractFiles, path: Path, label: str, now: datetime
+) -> Iterator[Suite]:
+    contract = load_contract(path, entry.variables, now=now)
+    if broken := [c.measure.reason for c in contract.checks if isinstance(c.measure, Malformed)]:
+        raise DownriverError("\n".join(broken))
+    if not contract.checks:
+        raise DownriverError(f"{path} declares nothing to check")
+    source, schema = place(config, entry, contract)
+    by_table: dict[TableRef | None, list[Check]] = defaultdict(list)
+    for check in contract.checks:
+        by_table[check.table].append(check)
+    for table, checks in by_table.items():
+        yield Suite(
+            origin=SuiteOrigin.CONTRACT,
+            label=label,
+            source=source,
+            schema=schema,
+            table=str(table or ""),
+            dataset=dataset_in(config, source, table, schema) if table else None,
+            schedule=entry.schedule,
+            settings_id=_settings_id(config, source, repr(entry), read_text(path)),
+            checks=tuple(checks),
+            owners=contract.owners,
+            consumers=contract.consumers,
+        )
+
+
+def _of_sla(config: Config, sla: Sla) -> Suite:
+    source = sla.source or (only_source(config) if sla.reads_rows or not sla.namespace else None)
+    declared = dataset_name(sla.namespace, sla.table) if sla.namespace else None
+    return Suite(
+        origin=SuiteOrigin.SLA,
+        label=sla.name,
+        source=source,
+        table=sla.table,
+        dataset=declared or (dataset_in(config, source, table_ref(sla.table)) if source else None),
+        declared=declared,
+        schedule=sla.schedule,
+        settings_id=_settings_id(config, source, repr(sla)),
+        checks=tuple(sla_checks(sla)),
+        channels=_channels(config, sla.alert_channels),
+    )
+
+
+def _of_reconciliation(config: Config, reconciliation: Reconciliation) -> Suite:
+    source = reconciliation.source or next(iter(config.sources))
+    return Suite(
+        origin=SuiteOrigin.RECONCILIATION,
+        label=reconciliation.name,
+        source=source,
+        table=reconciliation.table,
+        dataset=dataset_in(config, source, table_ref(reconciliation.table)),
+        schedule=reconciliation.schedule,
+        settings_id=_settings_id(config, source, repr(reconciliation)),
+        reconciliation=reconciliation,
+        channels=_channels(config, reconciliation.alert_channels),
+    )
+
+
+def _channels(config: Config, references: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(filter(None, map(config.channel_named, references)))
+
+
+def _settings_id(config: Config, source: str | None, *declaration: str) -> str:
+    return stable_id(repr(config.sources.get(source or "")), *declaration)

@@ -1,0 +1,59 @@
+"""The suites that the workers run, their newest results, and the history of SLAs."""
+
+from sqlalchemy import ARRAY, Boolean, Column, Double, Index, Integer, Table, Text
+
+from downriver.store.columns import Id, Json, Time, UserText, metadata
+
+check_suites = Table(
+    "check_suites",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("origin", Text, nullable=False),
+    Column("label", UserText, nullable=False),
+    Column("source", UserText),
+    Column("table", UserText, nullable=False),
+    # Null where the checks name no one table, and until events name an SLA's dataset.
+    Column("dataset_id", Id),
+    Column("settings_id", Id, nullable=False),
+    Column("deadlines", Json, nullable=False),
+    Column("owners", ARRAY(Text), nullable=False),
+    Column("consumers", ARRAY(Text), nullable=False),
+    Column("channels", ARRAY(Text), nullable=False),
+    Column("watched_since", Time, nullable=False),
+    Column("scanned_at", Time),
+    Column("scan_seconds", Double),
+    # The newest write that a scan was asked for.
+    Column("followed_write", Time),
+    # Why the last scan could not reach its source.
+    Column("error", UserText),
+    Index(None, "dataset_id"),
+)
+
+check_results = Table(
+    "check_results",
+    metadata,
+    Column("suite_id", Id, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("dataset_id", Id),
+    Column("name", UserText, nullable=False),
+    Column("column", UserText),
+    Column("kind", Text, nullable=False),
+    Column("promised", Boolean, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("observed", Double),
+    Column("expected", Double),
+    Column("message", UserText, nullable=False),
+    Column("newest", Time),
+    # Since when it has had this outcome, and when it was last run.
+    Column("since", Time, nullable=False),
+    Column("at", Time, nullable=False),
+    Index(None, "dataset_id"),
+)
+
+sla_evaluations = Table(
+    "sla_evaluations",
+    metadata,
+    Column("sla", UserText, primary_key=True),
+    Column("at", Time, primary_key=True),
+    Column("met", Boolean, nullable=False),
+)

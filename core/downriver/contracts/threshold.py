@@ -1,0 +1,116 @@
+"""A set of values that a rule accepts, in any format's spelling."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import pairwise
+from typing import Self
+
+Value = Decimal | str | bool
+
+_OPPOSITE = {"=": "!=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The values between two ends, or with `outside` all the others. An end may be absent."""
+
+    low: Value | None = None
+    high: Value | None = None
+    low_included: bool = True
+    high_included: bool = True
+    outside: bool = False
+
+    @classmethod
+    def of(cls, operator: str, value: Value) -> Self:
+        if operator in ("=", "!="):
+            return cls(value, value, outside=operator == "!=")
+        if operator.startswith("<"):
+            return cls(high=value, high_included=operator == "<=")
+        return cls(low=value, low_included=operator == ">=")
+
+    def negated(self) -> "Threshold":
+        if self.low is not None and self.high is not None:
+            return replace(self, outside=not self.outside)
+        ((operator, value),) = self.comparisons()
+        return Threshold.of(_OPPOSITE[operator], value)
+
+    def comparisons(self) -> list[tuple[str, Value]]:
+        """What a value between the ends satisfies."""
+        if self.low is not None and self.low == self.high and self._closed:
+            return [("=", self.low)]
+        ends = [
+            (">=" if self.low_included else ">", self.low),
+            ("<=" if self.high_included else "<", self.high),
+        ]
+        return [(operator, value) for operator, value in ends if value is not None]
+
+    def holds(self, value: Value) -> bool:
+        """Raises TypeError where the value cannot be compared with the ends."""
+        inside = all(_compare(value, operator, end) for operator, end in self.comparisons())
+        return inside != self.outside
+
+    def covers(self, other: "Threshold") -> bool:
+        """Whether every value that `other` accepts is accepted here."""
+        ends = [end for each in (self, other) for _, end in each.comparisons()]
+        return all(self.holds(probe) for probe in _probes(ends) if other.holds(probe))
+
+    @property
+    def _closed(self) -> bool:
+        return self.low_included and self.high_included
+
+    def __str__(self) -> str:
+        comparisons = self.comparisons()
+        if self.outside:
+            return " or ".join(f"{_OPPOSITE[sign]} {shown(end)}" for sign, end in comparisons)
+        return " and ".join(f"{sign} {shown(end)}" for sign, end in comparisons)
+
+
+NONE = Threshold.of("=", Decimal(0))
+
+
+def as_number(value: object) -> Decimal | None:
+    """Through its text, so that the float 0.1 is the 0.1 that was written."""
+    if isinstance(value, bool):
+        return Decimal(value)
+    try:
+        number = Decimal(str(value))
+    except ArithmeticError:
+        return None
+    return number if number.is_finite() else None
+
+
+def plain(value: Value | None) -> int | float | str | None:
+    """As JSON and YAML can hold it."""
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    return value
+
+
+def shown(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return repr(value)
+    rounded = Decimal(f"{value:.6g}") if abs(value) < 1 else Decimal(f"{value:.4f}")
+    digits = f"{rounded:f}"
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def _compare(value: Value, operator: str, end: Value) -> bool:
+    if isinstance(value, str) and isinstance(end, str):
+        order = (value > end) - (value < end)
+    else:
+        left, right = as_number(value), as_number(end)
+        if left is None or right is None:
+            raise TypeError(f"{shown(value)} cannot be compared with {shown(end)}")
+        order = int(left.compare(right))
+    return "<=>"[order + 1] in operator
+
+
+def _probes(ends: list[Value]) -> list[Value]:
+    """The ends, and a value in each stretch around them."""
+    if all(isinstance(end, str) for end in ends):
+        return ["", *ends, *(f"{end}\0" for end in ends)]
+    points = sorted({number for end in ends if (number := as_number(end)) is not None})
+    between = [(low + high) / 2 for low, high in pairwise(points)]
+    return [points[0] - 1, *points, *between, points[-1] + 1]

@@ -1,0 +1,16 @@
+"""Runs declared checks in the workers, and turns their results into findings."""
+
+from downriver.judge.checks.deadlines import missed_deadlines
+from downriver.judge.checks.follow import follow_datasets
+from downriver.judge.checks.results import failed_checks, failed_source_checks
+from downriver.judge.checks.risk import deadlines_at_risk, wake_downstream_deadlines
+from downriver.judge.rule import Rule
+
+DATASET_RULES: tuple[Rule, ...] = (
+    follow_datasets,
+    failed_checks,
+    missed_deadlines,
+    deadlines_at_risk,
+)
+JOB_RULES: tuple[Rule, ...] = (wake_downstream_deadlines,)
+SOURCE_RULES: tuple[Rule, ...] = (failed_source_checks,)

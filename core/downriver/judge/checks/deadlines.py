@@ -1,0 +1,85 @@
+"""Findings for freshness and ready_by checks that are judged from a dataset's writes."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from downriver.contracts.deadlines import Deadline, Standing
+from downriver.contracts.stored import StoredSuite, results_of_suites, suites_of
+from downriver.findings.model import Finding, Kind
+from downriver.judge.checks.results import promise_of, rule_name
+from downriver.judge.rule import Case, Judgement
+from downriver.lineage.datasets import last_written
+from downriver.metrics.states import last_changed, tables_of
+from downriver.store.subjects import SubjectType
+
+
+class Watch(NamedTuple):
+    dataset: str
+    suite: StoredSuite
+    deadline: Deadline
+    # When data last arrived, where that is known.
+    last: datetime | None
+    standing: Standing
+
+
+def standings(db: Connection, suites: Sequence[StoredSuite], now: datetime) -> list[Watch]:
+    watched = {
+        suite.id: (suite.main_id, suite) for suite in suites if suite.main_id and suite.deadlines
+    }
+    if not watched:
+        return []
+    writes = _last_arrivals(db, {dataset for dataset, _ in watched.values()})
+    newest = {(each.suite_id, each.name): each.newest for each in results_of_suites(db, watched)}
+    watches = []
+    for dataset, suite in watched.values():
+        for deadline in suite.deadlines:
+            last = (
+                newest.get((suite.id, deadline.check))
+                if deadline.from_rows
+                else writes.get(dataset)
+            )
+            if last or not deadline.from_rows:
+                standing = deadline.standing(last, suite.watched_since, now)
+                watches.append(Watch(dataset, suite, deadline, last, standing))
+    return watches
+
+
+def missed_deadlines(case: Case) -> Judgement:
+    judgement = Judgement()
+    for watch in standings(case.db, suites_of(case.db, case.subjects), case.horizon):
+        dataset, suite, deadline, last, standing = watch
+        if deadline.from_rows:
+            continue
+        if not standing.missed:
+            (judgement.judged if last else judgement.learning).add(dataset)
+            judgement.revisit_at(dataset, standing.due)
+            continue
+        promise = promise_of(suite, deadline.check)
+        judgement.findings.append(
+            Finding(
+                subject_type=SubjectType.DATASET,
+                subject_id=dataset,
+                kind=Kind.SLA_BREACHED,
+                rule=rule_name(suite, deadline.check),
+                message=f"{case.subjects[dataset]} breaks {promise}. {standing.message}",
+                since=standing.due,
+                # Someone asked for this SLA, so a breach that is older than it is still news.
+                evidence_at=max(standing.due, suite.watched_since),
+                channels=suite.channels,
+            )
+        )
+    return judgement
+
+
+def _last_arrivals(db: Connection, datasets: Collection[str]) -> dict[str, datetime]:
+    """From events; failing those, from when a collector saw a change or its newest row."""
+    found = last_written(db, datasets)
+    if others := [each for each in datasets if each not in found]:
+        for dataset, _, monitor in tables_of(db, others):
+            if monitor and monitor.newest_at:
+                found[dataset] = monitor.newest_at
+        found |= last_changed(db, others)
+    return found

@@ -1,0 +1,98 @@
+"""Findings from the stored results of checks."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from downriver.contracts.check import Outcome
+from downriver.contracts.stored import (
+    StoredResult,
+    StoredSuite,
+    load_suites,
+    results_of_datasets,
+    results_of_suites,
+    suites_of,
+)
+from downriver.contracts.suites import SuiteOrigin
+from downriver.findings.model import Finding, Kind, Level
+from downriver.judge.rule import Case, Judgement
+from downriver.metrics.states import source_id
+from downriver.store.subjects import SubjectType
+
+_LEVELS = {
+    Outcome.FAILED: Level.FAILING,
+    Outcome.WARNING: Level.WARNING,
+    Outcome.ERROR: Level.ERROR,
+}
+_VERBS = {
+    Outcome.FAILED: "fails the check",
+    Outcome.WARNING: "has a warning from the check",
+    Outcome.ERROR: "could not be tested by the check",
+}
+
+
+def failed_checks(case: Case) -> Judgement:
+    """While a source is out of reach its results stand as they were, and vouch for nothing."""
+    results = results_of_datasets(case.db, case.subjects)
+    suite_ids = {result.suite_id for each in results.values() for result in each}
+    suites = {suite.id: suite for suite in load_suites(case.db, suite_ids)} if results else {}
+    judgement = Judgement()
+    for dataset, own in results.items():
+        judgement.findings += _findings(case, SubjectType.DATASET, dataset, own, suites)
+        if any(r.outcome is not Outcome.SKIPPED and not suites[r.suite_id].error for r in own):
+            judgement.judged.add(dataset)
+    return judgement
+
+
+def failed_source_checks(case: Case) -> Judgement:
+    """A query that names no table has only its source to be about."""
+    judgement = Judgement()
+    suites = {suite.id: suite for suite in suites_of(case.db, ()) if suite.source}
+    results = [each for each in results_of_suites(case.db, suites) if each.dataset_id is None]
+    for source in case.subjects:
+        own = [r for r in results if source_id(suites[r.suite_id].source or "") == source]
+        judgement.findings += _findings(case, SubjectType.SOURCE, source, own, suites)
+    return judgement
+
+
+def rule_name(suite: StoredSuite, check: str) -> str:
+    return f"{suite.label}: {check}" if suite.origin is SuiteOrigin.SLA else check
+
+
+def promise_of(suite: StoredSuite, check: str) -> str:
+    named = suite.origin is SuiteOrigin.SLA
+    return f"the SLA {suite.label} ({check})" if named else f"its contract's SLA ({check})"
+
+
+def _findings(
+    case: Case,
+    subject_type: SubjectType,
+    subject: str,
+    results: Iterable[StoredResult],
+    suites: Mapping[str, StoredSuite],
+) -> Iterator[Finding]:
+    told: set[tuple[object, ...]] = set()
+    for result in sorted(results, key=lambda each: list(Outcome).index(each.outcome)):
+        suite = suites[result.suite_id]
+        rule = rule_name(suite, result.name)
+        # Every check of a missing column fails in the same words. That is one thing wrong.
+        same = {(result.column, rule), (suite.id, result.column, result.message)}
+        if result.outcome not in _LEVELS or (same & told and not result.promised):
+            continue
+        told |= same
+        breach = result.promised and result.outcome is Outcome.FAILED
+        what = f"breaks {promise_of(suite, result.name)}"
+        if not breach:
+            what = f'{_VERBS[result.outcome]} "{rule}"'
+        yield Finding(
+            subject_type=subject_type,
+            subject_id=subject,
+            kind=Kind.SLA_BREACHED if breach else Kind.CHECK_FAILED,
+            column=result.column,
+            rule=rule,
+            level=_LEVELS[result.outcome],
+            message=f"{case.subjects[subject]} {what}. {result.message}",
+            observed=result.observed,
+            expected=result.expected,
+            since=result.since,
+            evidence_at=result.at,
+            channels=suite.channels,
+        )

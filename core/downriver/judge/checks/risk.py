@@ -1,0 +1,79 @@
+"""Warns before a deadline that trouble upstream will make a dataset miss."""
+
+from datetime import timedelta
+
+import networkx as nx
+
+from downriver.contracts.spans import span
+from downriver.contracts.stored import datasets_with_deadlines, suites_of
+from downriver.findings.model import Finding, Kind, Level
+from downriver.findings.queries import open_findings
+from downriver.judge.checks.deadlines import Watch, standings
+from downriver.judge.checks.forecast import Arrival, Blocker, Forecast
+from downriver.judge.checks.results import promise_of, rule_name
+from downriver.judge.rule import Case, Judgement
+from downriver.lineage.jobs import jobs_by_id
+from downriver.lineage.pipelines import jobs_in, recent_attempts, upstream_graph
+from downriver.store.subjects import SubjectType, mark_for_judging
+from downriver.wording import moment
+
+RUNS_REMEMBERED = 120
+# An estimate must clear the deadline by this much to withdraw a warning, so that it does not flap.
+_CLEARLY = timedelta(minutes=5)
+
+
+def deadlines_at_risk(case: Case) -> Judgement:
+    judgement = Judgement()
+    watches = standings(case.db, suites_of(case.db, case.subjects), case.horizon)
+    if not (watches := [watch for watch in watches if not watch.standing.missed]):
+        return judgement
+    datasets = {watch.dataset for watch in watches}
+    graph = upstream_graph(case.db, datasets)
+    attempts = recent_attempts(case.db, jobs_in(graph), RUNS_REMEMBERED)
+    forecast = Forecast(graph, attempts, case.horizon)
+    warned = {
+        (finding.subject_id, finding.rule)
+        for finding in open_findings(case.db, datasets)
+        if finding.kind is Kind.SLA_AT_RISK
+    }
+    for watch in watches:
+        if not (arrival := forecast.next_write(watch.dataset)):
+            continue
+        judgement.revisit_at(watch.dataset, min(arrival.review_at, watch.standing.due))
+        is_open = (watch.dataset, rule_name(watch.suite, watch.deadline.check)) in warned
+        if arrival.blocker and arrival.at > watch.standing.due - is_open * _CLEARLY:
+            judgement.findings.append(_finding(case, watch, arrival, arrival.blocker))
+    return judgement
+
+
+def wake_downstream_deadlines(case: Case) -> Judgement:
+    """A run that starts or ends changes the estimate of every deadline downstream of its job."""
+    if datasets := datasets_with_deadlines(case.db):
+        downstream = upstream_graph(case.db, datasets).reverse(copy=False)
+        jobs = [job for job in case.subjects if job in downstream]
+        reached = {node for layer in nx.bfs_layers(downstream, jobs) for node in layer}
+        mark_for_judging(case.db, SubjectType.DATASET, reached & datasets, case.now)
+    return Judgement()
+
+
+def _finding(case: Case, watch: Watch, arrival: Arrival, blocker: Blocker) -> Finding:
+    jobs = jobs_by_id(case.db, {blocker.job_id, *arrival.path})
+    due, name = watch.standing.due, case.subjects[watch.dataset]
+    late = f"{span(arrival.at - due)} after" if arrival.at > due else "just before"
+    return Finding(
+        subject_type=SubjectType.DATASET,
+        subject_id=watch.dataset,
+        kind=Kind.SLA_AT_RISK,
+        rule=rule_name(watch.suite, watch.deadline.check),
+        level=Level.WARNING,
+        message=(
+            f"{name} is at risk of missing {promise_of(watch.suite, watch.deadline.check)}: "
+            f"{jobs[blocker.job_id].name} {blocker.trouble}. The data is expected at "
+            f"{moment(arrival.at)}, {late} the deadline of {moment(due)}. "
+            f"Still to complete: {' > '.join(jobs[job].name for job in arrival.path)}."
+        ),
+        since=blocker.since,
+        evidence_at=case.horizon,
+        job_id=blocker.job_id,
+        channels=watch.suite.channels,
+    )

@@ -1,0 +1,134 @@
+"""The check stage: runs each suite that is due, and stores its results as facts."""
+
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection, Engine
+
+from downriver.config.fields import next_time
+from downriver.config.model import Config
+from downriver.contracts import stored
+from downriver.contracts.check import Outcome
+from downriver.contracts.compliance import record_evaluation
+from downriver.contracts.execute import Execution, execute, unreadable
+from downriver.contracts.stored import StoredSuite
+from downriver.contracts.suites import Suite, SuiteOrigin, configured_suites
+from downriver.errors import DownriverError
+from downriver.judge.checks.deadlines import standings
+from downriver.lineage.registry import declare
+from downriver.metrics.scans import turn_at
+from downriver.metrics.states import mark_datasets, record_contact, source_id
+from downriver.store import work
+from downriver.store.subjects import SubjectType, mark_for_judging
+
+# Longer than a scan of many statements can take; a dead worker's suite waits this long.
+_LEASE = timedelta(minutes=20)
+_WHEN_BUSY = timedelta(seconds=2)
+_AFTER_ERROR = timedelta(minutes=1)
+
+
+def schedule_checks(db: Connection, config: Config, now: datetime) -> None:
+    """Makes the stored suites those of the configuration. It connects to no source."""
+    wanted = {suite.id: suite for suite in configured_suites(config, now)}
+    known = {suite.id: suite for suite in stored.load_suites(db)}
+    declare(db, [suite.dataset for suite in wanted.values() if suite.dataset])
+    removed = [
+        suite
+        for suite in known.values()
+        if suite.id not in wanted
+        if suite.origin is not SuiteOrigin.MANIFEST or suite.source not in config.sources
+    ]
+    changed = [
+        suite.id
+        for suite in wanted.values()
+        if not (old := known.get(suite.id)) or old.settings_id != suite.settings_id or old.error
+    ]
+    affected = [*removed, *(known[each] for each in changed if each in known)]
+    results = stored.results_of_suites(db, [suite.id for suite in affected])
+    stored.remove_suites(db, [suite.id for suite in removed])
+    stored.store_suites(db, wanted.values(), now)
+    stored.claim_owners(db)
+    work.cancel(db, work.Stage.CHECK, [suite.id for suite in removed])
+    unscheduled = wanted.keys() - work.scheduled_keys(db, work.Stage.CHECK)
+    work.mark_due(db, work.Stage.CHECK, {*changed, *unscheduled}, now)
+    _mark(db, affected, [each.dataset_id for each in results], now)
+
+
+def check_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
+    handle = partial(_handle, engine, config)
+    return work.drain(engine, work.Stage.CHECK, handle, lease=_LEASE, now=now)
+
+
+def _handle(engine: Engine, config: Config, keys: Sequence[str], now: datetime) -> work.NextDue:
+    with engine.connect() as db:
+        suites = stored.load_suites(db, keys)
+    return {known.id: _scan(engine, config, known, now) for known in suites}
+
+
+def _scan(engine: Engine, config: Config, known: StoredSuite, now: datetime) -> datetime:
+    """Returns when the suite is due again."""
+    try:
+        suite = _declared(config, known, now)
+    except DownriverError as error:
+        with engine.begin() as db:
+            _record(db, known, unreadable(known.label, error), now)
+        return now + _AFTER_ERROR
+    source = config.sources.get(suite.source or "")
+    turn = turn_at(engine, suite.source or "", source.max_concurrent_scans) if source else None
+    with turn or nullcontext(True) as free:
+        if not free:
+            return now + _WHEN_BUSY
+        execution = execute(suite, config, now)
+    with engine.begin() as db:
+        deadlines = _record(db, known, execution, now)
+    due = [next_time(suite.schedule, now), *(each for each in deadlines if each > now)]
+    return min(*due, now + _AFTER_ERROR) if execution.error else min(due)
+
+
+def _declared(config: Config, known: StoredSuite, now: datetime) -> Suite:
+    for suite in configured_suites(config, now, (known.origin, known.label)):
+        if suite.id == known.id:
+            return suite
+    raise DownriverError(f"{known.label} has changed since the start. Restart Downriver.")
+
+
+def _record(
+    db: Connection, known: StoredSuite, execution: Execution, now: datetime
+) -> list[datetime]:
+    """Returns the suite's next deadlines, at which it must be looked at again."""
+    declare(db, execution.datasets.values())
+    dataset_ids = {table: name.id for table, name in execution.datasets.items()}
+    # The table may turn out to be spelled in another case than its checks have it.
+    found = next(iter(dataset_ids.values()), None) if known.table else None
+    state: dict[str, object] = {"error": execution.error, "dataset_id": found or known.dataset_id}
+    if not execution.error:
+        state |= {"scanned_at": now, "scan_seconds": execution.seconds}
+    if not stored.update_suite(db, known.id, **state):
+        return []
+    before = []
+    if not execution.error:
+        places = {None: found or known.dataset_id, **dataset_ids}
+        before = stored.store_results(db, known.id, execution.results, places, now)
+    if found and found != known.dataset_id:
+        stored.claim_owners(db)
+    (updated,) = stored.load_suites(db, [known.id])
+    standing = standings(db, [updated], now)
+    if known.origin is SuiteOrigin.SLA and updated.dataset_id:
+        passed = all(result.outcome is Outcome.PASSED for result in execution.results)
+        met = passed and not execution.error and not any(each.standing.missed for each in standing)
+        record_evaluation(db, known.label, now, met=met)
+    for source, error in execution.contacts.items():
+        record_contact(db, source, now, error)
+    _mark(db, [known, updated], [*dataset_ids.values(), *(r.dataset_id for r in before)], now)
+    return [each.standing.due for each in standing]
+
+
+def _mark(
+    db: Connection, suites: Collection[StoredSuite], others: Iterable[str | None], now: datetime
+) -> None:
+    dataset_ids = {*others, *(suite.dataset_id for suite in suites)}
+    mark_datasets(db, [each for each in dataset_ids if each], now)
+    sources = {source_id(suite.source) for suite in suites if suite.source and not suite.table}
+    mark_for_judging(db, SubjectType.SOURCE, sources, now)

@@ -1,0 +1,70 @@
+"""The jobs upstream of some datasets, and their newest runs. It only reads."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+import networkx as nx
+from sqlalchemy import Connection, select, text
+
+from downriver.lineage.runs import RunState
+from downriver.lineage.steps import Direction, steps_from
+from downriver.lineage.tables import job_dependencies
+from downriver.store.columns import among
+
+
+class Attempt(NamedTuple):
+    state: RunState
+    start: datetime
+    # Absent while it runs.
+    end: datetime | None
+    retries_left: bool = False
+
+
+def upstream_graph(db: Connection, main_ids: Collection[str]) -> "nx.DiGraph[str]":
+    """From each dataset to its writers, and from each job to its inputs and the jobs before it.
+
+    A job's node has the attribute `job`.
+    """
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(main_ids)
+    datasets = set(main_ids)
+    while datasets:
+        steps = steps_from(db, datasets, Direction.UPSTREAM)
+        datasets = {step.far for step in steps if step.far and step.far not in graph}
+        graph.add_nodes_from({step.job_id for step in steps}, job=True)
+        graph.add_edges_from((step.near, step.job_id) for step in steps)
+        graph.add_edges_from((step.job_id, step.far) for step in steps if step.far)
+    jobs = jobs_in(graph)
+    while jobs:
+        order = select(job_dependencies.c.job_id, job_dependencies.c.upstream_id)
+        pairs = db.execute(order.where(among(job_dependencies.c.job_id, jobs))).all()
+        jobs = {before for _, before in pairs if before not in graph}
+        graph.add_nodes_from(jobs, job=True)
+        graph.add_edges_from((job, before) for job, before in pairs)
+    return graph
+
+
+def jobs_in(graph: "nx.DiGraph[str]") -> set[str]:
+    return {node for node, is_job in graph.nodes(data="job") if is_job}
+
+
+def recent_attempts(
+    db: Connection, job_ids: Collection[str], most: int
+) -> dict[str, list[Attempt]]:
+    """Oldest first. Runs that were skipped, or whose state is unknown, are left out."""
+    rows = db.execute(
+        text("""
+            SELECT job, state, coalesce(started_at, first_at) AS start,
+                CASE WHEN state <> 'running' THEN coalesce(ended_at, last_at) END, retries_left
+            FROM unnest(CAST(:ids AS uuid[])) job, LATERAL (
+                SELECT * FROM runs WHERE job_id = job AND state NOT IN ('skipped', 'unknown')
+                ORDER BY first_at DESC, id DESC LIMIT :most) newest
+            ORDER BY start"""),
+        {"ids": list(job_ids), "most": most},
+    )
+    attempts = defaultdict(list)
+    for job, state, *rest in rows:
+        attempts[job].append(Attempt(RunState(state), *rest))
+    return dict(attempts)
