@@ -1,18 +1,69 @@
-"""The `sources` and `monitors` sections."""
+"""The `sources`, `monitors` and `detection` sections."""
 
-from typing import TYPE_CHECKING
+from datetime import date, timedelta
+from enum import StrEnum
+from typing import TYPE_CHECKING, Literal
 
-from pydantic import SecretStr
+from pydantic import Field, SecretStr
 
-from downriver.config.fields import Cron, Problems, Section
+from downriver.config.fields import Cron, Duration, Names, Problems, Section, TimeZone, matches
 
 if TYPE_CHECKING:
     from downriver.config.model import Config
 
 
+class Metric(StrEnum):
+    ROW_COUNT = "row_count"
+    ROWS_SO_FAR = "rows_so_far"
+    TOTAL_ROWS = "total_rows"
+    TOTAL_BYTES = "total_bytes"
+    ROWS_WRITTEN = "rows_written"
+    BYTES_WRITTEN = "bytes_written"
+    AGE = "age_seconds"
+    UPDATE_INTERVAL = "update_interval_seconds"
+    NULL_SHARE = "null_share"
+    DISTINCT_COUNT = "distinct_count"
+    CATEGORIES = "categories"
+    MIN = "min"
+    MAX = "max"
+    MEAN = "mean"
+    P05 = "p05"
+    P25 = "p25"
+    P50 = "p50"
+    P75 = "p75"
+    P95 = "p95"
+    DURATION = "duration_seconds"
+    SCHEDULING_LAG = "scheduling_lag_seconds"
+    RUN_INTERVAL = "run_interval_seconds"
+
+
+class Method(StrEnum):
+    AUTO = "auto"
+    ZSCORE = "zscore"
+    MAD = "mad"
+    CONSENSUS = "consensus"
+
+
+class Sensitivity(StrEnum):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+
 class Source(Section):
     url: SecretStr
     namespace: str | None = None
+    # When its catalog and statistics are read.
+    schedule: Cron = "0 * * * *"
+    timeout: Duration = Field(default=timedelta(minutes=5), gt=timedelta(0))
+    max_concurrent_scans: int = Field(default=2, ge=1)
+    exclude_columns: Names = ()
+    store_values: bool = True
+
+    def excludes(self, column: str, monitor: "Monitor | None") -> bool:
+        patterns = self.exclude_columns + (monitor.exclude_columns if monitor else ())
+        # Blind to case, since a column that slips through may hold secrets.
+        return any(matches(column.lower(), pattern.lower()) for pattern in patterns)
 
 
 class Monitor(Section):
@@ -20,11 +71,59 @@ class Monitor(Section):
     match: str
     time_column: str | None = None
     schedule: Cron = "0 * * * *"
+    timezone: TimeZone = "UTC"
+    # The time column has no zone of its own and holds wall times of `timezone`, not UTC.
+    local_times: bool = False
+    period: Literal["day", "hour"] = "day"
+    backfill: Duration = Field(default=timedelta(days=70), le=timedelta(days=400))
+    # How far back each scan measures again, for rows that arrive late.
+    window: Duration = Field(default=timedelta(days=2), le=timedelta(days=400))
+    # How long after its end a period is judged. Learned where it is not given.
+    settle: Duration | None = None
+    sample_above: int = Field(default=10_000_000, ge=1)
+    exclude_columns: Names = ()
+    store_values: bool = True
+
+
+class ExcludedDays(Section):
+    first: date = Field(alias="from")
+    last: date = Field(alias="to")
+
+
+class Detection(Section):
+    """Tunes the metrics that it selects. Where several select one metric, the later wins."""
+
+    match: Names = ("*",)
+    metrics: Names = ("*",)
+    columns: Names | None = None
+    enabled: bool | None = None
+    method: Method | None = None
+    sensitivity: Sensitivity | None = None
+    threshold: float | None = Field(default=None, gt=0)
+    window: Duration | None = Field(default=None, gt=timedelta(0))
+    min_change: float | None = Field(default=None, ge=0)
+    exclude: tuple[ExcludedDays, ...] = ()
+
+    def selects(self, subject: str, metric: Metric, column: str | None) -> bool:
+        if self.columns is not None and not (column and _any_matches(column, self.columns)):
+            return False
+        return _any_matches(subject, self.match) and _any_matches(metric, self.metrics)
 
 
 class MonitoringSections(Section):
     sources: dict[str, Source] = {}  # noqa: RUF012
     monitors: tuple[Monitor, ...] = ()
+    detection: tuple[Detection, ...] = ()
+
+    def monitors_of(self, source: str) -> list[Monitor]:
+        if source not in self.sources:
+            return []
+        return [monitor for monitor in self.monitors if monitor.source in (None, source)]
+
+    def monitor_for(self, source: str, dataset: str) -> Monitor | None:
+        """The monitor that names the dataset exactly, or else the first whose glob fits."""
+        fitting = [each for each in self.monitors_of(source) if matches(dataset, each.match)]
+        return min(fitting, key=lambda monitor: monitor.match != dataset, default=None)
 
 
 def monitoring_problems(config: "Config") -> Problems:
@@ -33,3 +132,17 @@ def monitoring_problems(config: "Config") -> Problems:
             yield ("monitors", index), "a monitor must name its source"
         elif monitor.source is not None and monitor.source not in config.sources:
             yield ("monitors", index, "source"), f"there is no source {monitor.source!r}"
+    for index, detection in enumerate(config.detection):
+        for pattern in detection.metrics:
+            if not any(matches(metric, pattern) for metric in Metric):
+                yield (
+                    ("detection", index, "metrics"),
+                    f"there is no metric {pattern!r}; the metrics are {', '.join(Metric)}",
+                )
+        for position, days in enumerate(detection.exclude):
+            if days.first > days.last:
+                yield ("detection", index, "exclude", position), "'from' is after 'to'"
+
+
+def _any_matches(name: str, patterns: Names) -> bool:
+    return any(matches(name, pattern) for pattern in patterns)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from types import TracebackType
 from typing import Any, ClassVar, Self
@@ -10,22 +10,21 @@ from typing import Any, ClassVar, Self
 from sqlglot import exp
 
 from downriver.errors import DownriverError
+from downriver.sources.address import Address
+from downriver.sources.address import SourceError as SourceError
+from downriver.sources.address import TableName as TableName
+from downriver.sources.syntax import Syntax, ValueType
 
 DEFAULT_TIMEOUT = timedelta(minutes=5)
-
-
-class SourceError(DownriverError):
-    """The source cannot be reached, or refuses to let us in."""
+LOCK_TIMEOUT_SECONDS = 10
 
 
 class QueryError(DownriverError):
     """One statement failed. The connection is still good."""
 
 
-@dataclass(frozen=True, order=True)
-class TableName:
-    schema: str
-    name: str
+class QueryTimeoutError(QueryError):
+    """It ran, or waited for a lock, for too long. A part of it would fare no better."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,25 @@ class TableColumn:
     # As the warehouse spells it, with its parameters: numeric(10,2).
     type: str
     nullable: bool = True
+    # What an enum or a domain stands for.
+    base_type: str | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class ColumnStatistics:
+    null_share: float | None = None
+    distinct_count: float | None = None
+
+
+@dataclass(frozen=True)
+class TableStatistics:
+    """What the warehouse knows of a table without reading it. Any of it may be an estimate."""
+
+    rows: float | None = None
+    bytes: float | None = None
+    # Differs from its last value once the table has been written.
+    change_marker: str | None = None
+    columns: dict[str, ColumnStatistics] = field(default_factory=dict)
 
 
 class Warehouse(ABC):
@@ -41,13 +59,21 @@ class Warehouse(ABC):
 
     # sqlglot's name for the dialect.
     dialect: ClassVar[str]
-    default_schema: str
-    # The namespace that OpenLineage producers give this warehouse's datasets.
-    namespace: str
+    syntax: ClassVar[Syntax]
 
-    @abstractmethod
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self.default_schema = address.default_schema
+        self.namespace = address.namespace
+        self.statements_run = 0
+
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         """Runs one statement as written: no character in it is a placeholder."""
+        self.statements_run += 1
+        return self._run(sql)
+
+    @abstractmethod
+    def _run(self, sql: str) -> list[tuple[Any, ...]]: ...
 
     @abstractmethod
     def tables(self) -> list[TableName]:
@@ -58,11 +84,18 @@ class Warehouse(ABC):
         """The columns of those of the tables that exist, in one statement."""
 
     @abstractmethod
-    def dataset_name(self, table: TableName) -> str:
-        """The name that OpenLineage producers give the table."""
+    def statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
+        """Reads catalogs only, in a number of statements that does not grow with the tables."""
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def dataset_name(self, table: TableName) -> str:
+        """The name that OpenLineage producers give the table."""
+        return self.address.dataset_name(table)
+
+    def value_type(self, column: TableColumn) -> ValueType:
+        return self.syntax.value_type(column.base_type or column.type)
 
     def quote(self, identifier: str) -> str:
         return exp.to_identifier(identifier, quoted=True).sql(self.dialect)

@@ -1,0 +1,68 @@
+"""The default detector: a point against what its hour, weekday and day of the month are like."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from downriver.detectors.bands import Band, Bands
+from downriver.detectors.phrases import against_band
+from downriver.detectors.quantities import Quantity, Traits
+from downriver.detectors.verdict import Status, Tuning, Verdict, learning
+from downriver.metrics.model import Point
+
+# Long enough to hold three month ends.
+WINDOW = timedelta(days=95)
+LEAST_POINTS = 7
+MOST_POINTS = 1400
+# A weekly or monthly series keeps this many, however old they are.
+KEPT_POINTS = 20
+_DENSE = 200
+
+
+class Auto:
+    """The points' times carry the zone whose weekdays and hours count."""
+
+    def __init__(self, points: Sequence[Point], traits: Traits, tuning: Tuning) -> None:
+        self._points, self._traits, self._tuning = points, traits, tuning
+        self._fitted: tuple[tuple[datetime, int], Bands] | None = None
+
+    def verdict(self, index: int) -> Verdict:
+        if index < LEAST_POINTS:
+            return learning(index, LEAST_POINTS)
+        point = self._points[index]
+        end, bands = self._fit(index)
+        outlook = bands.outlook(point, self._points[end:index])
+        if outlook is None:
+            return Verdict(Status.LEARNING, "learning: too few times like this one were seen")
+        fitting = next((band for band in outlook if self._allows(band, point.value)), None)
+        if fitting is None and point.value == 0 and bands.zeros.are_common:
+            fitting = outlook.likeliest._replace(low=0)
+        expected, low, high = fitting or outlook.likeliest
+        if self._traits.quantity is Quantity.SHARE:
+            high = min(high, max(point.value, 1))
+        if self._traits.quantity is not Quantity.LEVEL and not self._traits.is_signed:
+            expected, low = max(expected, 0), max(low, 0)
+        reason = against_band(point.value, expected, low, high, self._traits.quantity)
+        on_probation = bool(fitting) and bands.by_hour and point.value != 0
+        on_probation = on_probation and not self._allows(outlook.lasting, point.value)
+        status = Status.OK if fitting else Status.FAILING
+        return Verdict(status, reason, expected, low, high, on_probation)
+
+    def _allows(self, band: Band, value: float) -> bool:
+        return value <= band.high and (value >= band.low or not self._traits.falls_matter)
+
+    def _fit(self, index: int) -> tuple[int, Bands]:
+        """A dense series is fitted on whole days, so that one fit serves a day's points."""
+        at, end = self._points[index].at, index
+        midnight = at.replace(hour=0, minute=0, second=0, microsecond=0)
+        oldest = midnight - (self._tuning.window or WINDOW)
+        if index - self._first_from(oldest, index) > _DENSE:
+            end = max(self._first_from(midnight, index), index - 24)
+        if not self._fitted or self._fitted[0] != (oldest, end):
+            first = min(self._first_from(oldest, end), end - KEPT_POINTS)
+            history = self._points[max(first, end - MOST_POINTS, 0) : end]
+            self._fitted = (oldest, end), Bands(history, self._traits, self._tuning)
+        return end, self._fitted[1]
+
+    def _first_from(self, at: datetime, end: int) -> int:
+        return bisect_left(self._points, at, hi=end, key=lambda point: point.at)

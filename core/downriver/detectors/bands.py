@@ -1,0 +1,138 @@
+"""The values that a history allows at a later time."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from downriver.detectors import seasons
+from downriver.detectors.baseline import Baseline, P
+from downriver.detectors.noise import reach_up, sigma_of
+from downriver.detectors.quantities import Quantity, Traits, scale_for
+from downriver.detectors.verdict import Tuning
+from downriver.detectors.zeros import Zeros, stand_apart
+from downriver.metrics.model import Point
+from downriver.metrics.periods import DAY, HOUR
+
+_LEAST_FILLED = 4
+
+
+class Band(NamedTuple):
+    expected: float
+    low: float
+    high: float
+
+
+class Outlook(NamedTuple):
+    likeliest: Band
+    # A point may also follow a level that is new, or return to the one that has lasted.
+    recent: Band
+    lasting: Band
+
+
+class Bands:
+    def __init__(self, history: Sequence[Point], traits: Traits, tuning: Tuning) -> None:
+        self._traits, self._lenience, self._first = traits, tuning.lenience, history[0].at
+        self._threshold = tuning.threshold or P["K"]
+        self._min_change = traits.min_change if tuning.min_change is None else tuning.min_change
+        self.by_hour = median((b.at - a.at) / HOUR for a, b in pairwise(history[-50:])) < 18
+        candidates = seasons.HOURLY_SEASONS if self.by_hour else seasons.DAILY_SEASONS
+        self._finest = candidates[-1]
+        self._skips_zeros = traits.quantity is Quantity.COUNT and stand_apart(history)
+        self.zeros = Zeros.among(history if self._skips_zeros else [], self._finest)
+        filled = [point for point in history if point.value or not self._skips_zeros]
+
+        values = [point.value for point in filled]
+        self._typical = median(map(abs, values))
+        self._usual_rows = median(point.rows or 0 for point in filled)
+        self._scale = scale = scale_for(traits.quantity, values)
+        self._baseline = Baseline([p.at for p in filled], [*map(scale.forward, values)], candidates)
+
+        errors = self._baseline.errors
+        self._sigma = sigma_of(errors)
+        least = scale.forward(self._typical + self._least_change(self._typical))
+        least = P["FL"] * (least - scale.forward(self._typical))
+        self._notable = max(2.5 * self._sigma, least / 2)
+        surges = traits.quantity in (Quantity.COUNT, Quantity.DURATION)
+        self._down = reach_up([-error for error in errors], self._threshold, least, surges=False)
+        self._up = reach_up(errors, self._threshold, least, surges)
+        self._errors_by_hour, self._errors_by_slot = defaultdict(list), defaultdict(list)
+        for point, error in zip(filled, errors, strict=True):
+            self._errors_by_hour[point.at.hour].append(error)
+            self._errors_by_slot[self._finest(point.at)].append(error)
+
+    def outlook(self, point: Point, since: Sequence[Point]) -> Outlook | None:
+        """None where nothing like this time has been seen. `since` came after the history."""
+        if not self._knows(point.at):
+            return None
+        followed = [p for p in since if p.value or not self._skips_zeros]
+        best, *others = self._baseline.levels(
+            [(p.at, self._scale.forward(p.value)) for p in followed]
+        )
+        likeliest = self._band(point, best)
+        # Two levels that differ by mere noise would only widen the band.
+        recent, lasting = (
+            self._band(point, level) if abs(level - best) > P["MOVED"] * self._sigma else likeliest
+            for level in others
+        )
+        return Outlook(likeliest, recent, lasting)
+
+    def _knows(self, at: datetime) -> bool:
+        baseline = self._baseline
+        if len(baseline.times) < _LEAST_FILLED:
+            return False
+        if at - self._first < 7 * DAY and baseline.season is not seasons.no_season:
+            return (
+                not seasons.is_weekend(at)
+                and at - self._first >= 2 * DAY * seasons.is_weekend(self._first) + DAY
+                and self._has_slot(at)
+            )
+        return self._has_slot(at)
+
+    def _has_slot(self, at: datetime) -> bool:
+        return self.zeros.is_idle(at) or self._baseline.season(at) in self._baseline.shape
+
+    def _band(self, point: Point, level: float) -> Band:
+        times = [point.at]
+        if self.by_hour and seasons.clocks_changed_lately(point.at):
+            times += filter(self._has_slot, [point.at - HOUR, point.at + HOUR])
+        bands = [self._band_at(at, level, point.rows) for at in times]
+        return Band(bands[0].expected, min(b.low for b in bands), max(b.high for b in bands))
+
+    def _band_at(self, at: datetime, level: float, rows: int | None) -> Band:
+        baseline, back = self._baseline, self._scale.back
+        if self.zeros.is_idle(at):
+            is_sure = not self.zeros.are_common and at - self._first > 21 * DAY
+            reach = self._lenience * self._typical * (0.5 if is_sure else 3)
+            return Band(0, -reach, reach)
+        centre = level + baseline.shape[baseline.season(at)]
+        down, up = self._reaches(at, rows)
+        # The band takes in a month's peak, and a slot too young to have shaped the baseline.
+        peers = self._errors_by_slot[self._finest(at)]
+        monthly = baseline.monthly_effect(at, self._notable, self.by_hour)
+        leanings = [0, 1.5 * monthly, *(peers if len(peers) < 3 else [])]
+        expected = back(centre)
+        least = self._lenience * self._least_change(expected)
+        low = min(back(centre + min(leanings) - down), expected - least)
+        high = max(back(centre + max(leanings) + up), expected + least)
+        return Band(expected, low, high)
+
+    def _reaches(self, at: datetime, rows: int | None) -> tuple[float, float]:
+        floor, widening = 0.0, self._lenience
+        if self.by_hour:
+            # Some hours are noisier than others, and a daily shape takes days to learn.
+            of_hour = self._errors_by_hour[at.hour]
+            floor = self._threshold * sigma_of(of_hour) if len(of_hour) > 6 else 0
+            widening *= 1 + P["Y"] * 0.5 ** ((at - self._first) / (P["YD"] * DAY))
+        if rows:
+            # A figure from fewer rows than usual is less certain.
+            widening *= math.sqrt(max(self._usual_rows / rows, 1))
+        if rows and self._traits.quantity is Quantity.SHARE:
+            floor = max(floor, self._threshold / (2 * math.sqrt(max(rows, self._usual_rows))))
+        return widening * max(self._down, floor), widening * max(self._up, floor)
+
+    def _least_change(self, expected: float) -> float:
+        return max(self._min_change * abs(expected), self._traits.min_amount)

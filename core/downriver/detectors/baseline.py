@@ -1,0 +1,139 @@
+"""What a history says is normal: a seasonal shape on a moving level.
+
+Everything is a median, so past faults bend none of it. Values come on a scale where noise does
+not depend on the level.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from statistics import median
+
+from downriver.detectors.seasons import Season, places_in_month
+
+P = dict(  # noqa: C408
+    Y=1.5,
+    YD=7,
+    SMALL=4,
+    SM2=40,
+    WORST=1.1,
+    HEALTHY=1.3,
+    EP=3,
+    UP=0.05,
+    DOWN=0.08,
+    SURGE=1.5,
+    K=4,
+    HS=1,
+    GAIN=0.95,
+    MOVED=1.5,
+    SIDE=1.2,
+    LG=1.0,
+    FL=0.8,
+)
+# The recent level is the median of this many points, so the fifth at a new level is expected there.
+RECENT_POINTS = 7
+_LASTING_POINTS = 21
+_LASTING = timedelta(weeks=1)
+_WEEK = timedelta(weeks=1)
+
+
+class Baseline:
+    def __init__(
+        self, times: Sequence[datetime], values: Sequence[float], seasons: Sequence[Season]
+    ) -> None:
+        self.times = times
+        # A first shape, against each week's median, serves to choose the season and find the level.
+        around_weeks = _less_weekly_median(times, values)
+        self.season = _best_season(times, around_weeks, seasons)
+        slots = [self.season(at) for at in times]
+        self._first_shape = _medians(slots, around_weeks)
+        self._levelled = [y - self._first_shape[s] for y, s in zip(values, slots, strict=True)]
+
+        # A level trails a trend by a steady amount, which thus becomes part of the shape.
+        fits = []
+        for span in (RECENT_POINTS, _LASTING_POINTS):
+            levels = _trailing_medians(self._levelled, span)
+            offsets = [y - level for y, level in zip(values, levels, strict=True)]
+            errors = _errors_without_self(slots, offsets, [0.0] * len(slots))
+            fits.append(
+                (sum(map(abs, errors)) * (P["LG"] if span > 7 else 1), span, offsets, errors)
+            )
+        _, self._span, offsets, self.errors = min(fits)
+        self.shape = _medians(slots, offsets)
+
+    def levels(self, since: Sequence[tuple[datetime, float]]) -> tuple[float, float, float]:
+        """The level that predicts best, the recent one and the lasting one, after these points."""
+        levelled = self._levelled + [
+            y - self._first_shape[slot]
+            for at, y in since
+            if (slot := self.season(at)) in self._first_shape
+        ]
+        in_a_week = sum(at > self.times[-1] - _LASTING for at in self.times[-400:])
+        spans = self._span, RECENT_POINTS, max(in_a_week, _LASTING_POINTS)
+        best, recent, lasting = (median(levelled[-span:]) for span in spans)
+        return best, recent, lasting
+
+    def monthly_effect(self, at: datetime, beyond: float, by_hour: bool) -> float:
+        """How far this day of the month stood out, if it did in at least two earlier months."""
+        places, by_place = places_in_month(at.date()), defaultdict(list)
+        for earlier, error in zip(self.times, self.errors, strict=True):
+            if abs(error) > beyond and (not by_hour or earlier.hour == at.hour):
+                for place in places & places_in_month(earlier.date()):
+                    by_place[place].append(error)
+        alike = [each for each in by_place.values() if len(each) > 1 and min(each) * max(each) > 0]
+        return median(max(alike, key=lambda each: (len(each), each))) if alike else 0
+
+
+def _best_season(
+    times: Sequence[datetime], values: Sequence[float], seasons: Sequence[Season]
+) -> Season:
+    """A finer season has fewer points to a slot, so it must predict clearly better."""
+    best, least, errors = seasons[0], float("inf"), list(values)
+    for season in seasons:
+        errors = _errors_without_self([season(at) for at in times], values, errors)
+        if (total := sum(map(abs, errors))) < P["GAIN"] * least:
+            best, least = season, total
+    return best
+
+
+def _errors_without_self(
+    slots: Sequence[int], values: Sequence[float], if_alone: Sequence[float]
+) -> list[float]:
+    """Each value against the median of the others in its slot. Its own would hide the noise."""
+    members = defaultdict(list)
+    for index, slot in enumerate(slots):
+        members[slot].append(index)
+    errors = list(if_alone)
+    for indexes in members.values():
+        if len(indexes) > 1:
+            indexes.sort(key=values.__getitem__)
+            ordered = [values[index] for index in indexes]
+            lower, upper = (len(ordered) - 2) // 2, (len(ordered) - 1) // 2
+            for rank, index in enumerate(indexes):
+                others = ordered[lower + (rank <= lower)] + ordered[upper + (rank <= upper)]
+                errors[index] = values[index] - others / 2
+    return errors
+
+
+def _trailing_medians(values: Sequence[float], span: int) -> list[float]:
+    """Of the values before each one. The first few have none, and share their own."""
+    start = min(RECENT_POINTS, len(values))
+    return [median(values[:start])] * start + [
+        median(values[max(index - span, 0) : index]) for index in range(start, len(values))
+    ]
+
+
+def _medians(groups: Sequence[int], values: Sequence[float]) -> dict[int, float]:
+    members = defaultdict(list)
+    for group, value in zip(groups, values, strict=True):
+        members[group].append(value)
+    return {group: median(found) for group, found in members.items()}
+
+
+def _less_weekly_median(times: Sequence[datetime], values: Sequence[float]) -> list[float]:
+    """Weeks are counted back from the end, and the oldest takes in what is left over."""
+    last = times[-1].toordinal()
+    oldest = max((last - times[0].toordinal() + 1) // 7 - 1, 0)
+    weeks = [min((last - at.toordinal()) // 7, oldest) for at in times]
+    middles = _medians(weeks, values)
+    return [value - middles[week] for week, value in zip(weeks, values, strict=True)]

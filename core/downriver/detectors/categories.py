@@ -1,0 +1,68 @@
+"""Notices values that a column never had before, and values that it has lost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from downriver.detectors.verdict import Status, Tuning, Verdict, learning
+from downriver.metrics.model import Point
+from downriver.wording import listed
+
+LEAST_PERIODS = 7
+_COMPARED = 35
+# A value of which this many rows were expected is not absent by chance.
+_ENOUGH_ROWS = 15
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Categories:
+    points: Sequence[Point]
+    tuning: Tuning
+
+    def verdict(self, index: int) -> Verdict:
+        history = [point for point in self.points[:index] if point.rows]
+        if len(history) < LEAST_PERIODS:
+            return learning(len(history), LEAST_PERIODS)
+        point = self.points[index]
+        changes = []
+        if gained := _gained(history, point):
+            changes.append(f"it gained {_quoted(gained)}")
+        if lost := _lost(history[-_COMPARED:], point, _ENOUGH_ROWS * self.tuning.lenience):
+            changes.append(f"it lost {_quoted(lost)}")
+        expected = median(each.value for each in history[-_COMPARED:])
+        if not changes:
+            return Verdict(Status.OK, "it kept its values", expected)
+        return Verdict(Status.FAILING if lost else Status.WARNING, " and ".join(changes), expected)
+
+
+def _values(point: Point) -> set[str]:
+    return {*point.detail["counts"], *point.detail["examples"]}
+
+
+def _gained(history: Sequence[Point], point: Point) -> list[str]:
+    """Silent for a column that gains values all the time, or whose values were not all named."""
+    seen: set[str] = set()
+    novel = []
+    for earlier in history:
+        values = _values(earlier)
+        novel.append(not values <= seen or earlier.value > len(values))
+        seen |= values
+    return sorted(_values(point) - seen) if sum(novel[1:][-14:]) < 2 else []
+
+
+def _lost(history: Sequence[Point], point: Point, enough: float) -> list[str]:
+    lost = []
+    for value in sorted({value for each in history for value in each.detail["counts"]}):
+        shares = [each.detail["counts"].get(value, 0) / (each.rows or 1) for each in history]
+        was_always_there = all(shares[:-3]) and not any(b and not a for a, b in pairwise(shares))
+        is_missed = median(shares) * (point.rows or 0) >= enough and value not in _values(point)
+        if was_always_there and is_missed:
+            lost.append(value)
+    return lost
+
+
+def _quoted(values: Sequence[str]) -> str:
+    named = listed([repr(value) for value in values[:_NAMED]], len(values))
+    return f"the value{'s' * (len(values) > 1)} {named}"

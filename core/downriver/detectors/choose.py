@@ -1,0 +1,20 @@
+"""The one way to a detector, for the workers, the API and backtests alike."""
+
+from collections.abc import Sequence
+
+from downriver.config.monitoring import Method
+from downriver.detectors.auto import Auto
+from downriver.detectors.classic import Classic
+from downriver.detectors.quantities import Quantity, Traits
+from downriver.detectors.totals import Totals
+from downriver.detectors.verdict import Detector, Tuning
+from downriver.metrics.model import Point
+
+
+def detector_for(points: Sequence[Point], traits: Traits, tuning: Tuning) -> Detector:
+    """The points are in order, and their times carry the zone whose weekdays and hours count."""
+    if tuning.method is not Method.AUTO:
+        return Classic(points, traits, tuning)
+    if traits.quantity is Quantity.TOTAL:
+        return Totals(points, traits, tuning)
+    return Auto(points, traits, tuning)

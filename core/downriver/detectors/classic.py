@@ -1,0 +1,75 @@
+"""The textbook detectors: a point against the mean or median of the days before it."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from statistics import fmean, median, stdev
+from typing import NamedTuple
+
+from downriver.config.monitoring import Method
+from downriver.detectors.phrases import against_band
+from downriver.detectors.quantities import Quantity, Traits
+from downriver.detectors.verdict import Status, Tuning, Verdict, learning
+from downriver.metrics.model import Point
+
+WINDOW = timedelta(days=30)
+LEAST_POINTS = 7
+_THRESHOLDS = {Method.ZSCORE: 3.0, Method.MAD: 3.5}
+_MAD_PER_SIGMA = 0.6745
+# Stands in for the MAD where more than half of the values are equal.
+_SIGMAS_PER_MEAN_DEVIATION = 1.2533
+
+
+class _Band(NamedTuple):
+    centre: float
+    low: float
+    high: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Classic:
+    points: Sequence[Point]
+    traits: Traits
+    tuning: Tuning
+
+    def verdict(self, index: int) -> Verdict:
+        point = self.points[index]
+        oldest = point.at - (self.tuning.window or WINDOW)
+        first = bisect_left(self.points, oldest, hi=index, key=lambda each: each.at)
+        history = [each.value for each in self.points[first:index]]
+        if len(history) < LEAST_POINTS:
+            return learning(len(history), LEAST_POINTS)
+        is_consensus = self.tuning.method is Method.CONSENSUS
+        methods = [Method.MAD, Method.ZSCORE] if is_consensus else [self.tuning.method]
+        bands = [self._band(method, history, point.value) for method in methods]
+        outside = [
+            point.value > band.high or (point.value < band.low and self.traits.falls_matter)
+            for band in bands
+        ]
+        status = Status.FAILING if all(outside) else Status.WARNING if any(outside) else Status.OK
+        expected = bands[0].centre
+        low, high = max(band.low for band in bands), min(band.high for band in bands)
+        if self.traits.quantity is not Quantity.LEVEL:
+            low = max(low, 0)
+        compared = against_band(point.value, expected, low, high, self.traits.quantity)
+        scores = ", ".join(band.reason for band in bands)
+        return Verdict(status, f"{compared}; {scores}", expected, low, high)
+
+    def _band(self, method: Method, history: list[float], value: float) -> _Band:
+        if method is Method.ZSCORE:
+            name, centre, sigma = "z", fmean(history), stdev(history)
+        else:
+            name, centre = "modified z", median(history)
+            deviations = [abs(each - centre) for each in history]
+            sigma = median(deviations) / _MAD_PER_SIGMA
+            sigma = sigma or _SIGMAS_PER_MEAN_DEVIATION * fmean(deviations)
+        # Any change is infinitely many sigmas from a constant history, so it must be of some size.
+        min_change = self.tuning.min_change
+        if min_change is None:
+            min_change = 0 if sigma else self.traits.min_change
+        threshold = self.tuning.threshold or _THRESHOLDS[method]
+        reach = self.tuning.lenience * max(threshold * sigma, min_change * abs(centre))
+        score = f"{name} = {(value - centre) / sigma:.1f}" if sigma else "the history is constant"
+        return _Band(centre, centre - reach, centre + reach, score)

@@ -1,0 +1,90 @@
+"""What kind of number each metric is: how its noise grows, and which changes matter."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from statistics import median
+from typing import NamedTuple
+
+from downriver.config.monitoring import Metric
+
+# Below about this many, a count's noise is that of chance; above, it grows with the count.
+_SMALL_COUNT = 50
+
+
+class Quantity(Enum):
+    COUNT = auto()
+    # A table's size, which is judged by its growth where it grows.
+    TOTAL = auto()
+    SHARE = auto()
+    DURATION = auto()
+    LEVEL = auto()
+
+
+@dataclass(frozen=True)
+class Traits:
+    quantity: Quantity
+    # The smallest change worth reporting: a share of the expected value, and an amount.
+    min_change: float = 0.15
+    min_amount: float = 0
+    # The same for a total's growth, as a share of the total. Estimates jump now and then.
+    min_growth: float = 0
+    falls_matter: bool = True
+    # A count that can be negative, as growth can.
+    is_signed: bool = False
+
+
+_COUNT = Traits(Quantity.COUNT, min_amount=2)
+_TAIL = Traits(Quantity.LEVEL, min_change=0.5)
+_DURATION = Traits(Quantity.DURATION, min_change=0.3, min_amount=30, falls_matter=False)
+_TRAITS = {
+    Metric.ROW_COUNT: _COUNT,
+    Metric.ROWS_SO_FAR: Traits(Quantity.COUNT, min_change=0.4, min_amount=20),
+    Metric.ROWS_WRITTEN: _COUNT,
+    Metric.BYTES_WRITTEN: Traits(Quantity.COUNT, min_change=0.3),
+    Metric.TOTAL_ROWS: Traits(Quantity.TOTAL, min_amount=2),
+    Metric.TOTAL_BYTES: Traits(Quantity.TOTAL, min_change=0.3),
+    Metric.NULL_SHARE: Traits(Quantity.SHARE, min_amount=0.01),
+    Metric.DISTINCT_COUNT: Traits(Quantity.COUNT, min_change=0.4, min_amount=1),
+    Metric.P05: _TAIL,
+    Metric.P25: _TAIL,
+    Metric.P50: Traits(Quantity.LEVEL, min_change=0.3),
+    Metric.P75: _TAIL,
+    Metric.P95: _TAIL,
+    Metric.DURATION: _DURATION,
+    Metric.SCHEDULING_LAG: _DURATION,
+    Metric.AGE: _DURATION,
+}
+
+
+def traits_of(metric: str) -> Traits:
+    return next((_TRAITS[each] for each in _TRAITS if each == metric), Traits(Quantity.LEVEL))
+
+
+class Scale(NamedTuple):
+    """A change of units under which noise is about the same at every level."""
+
+    forward: Callable[[float], float]
+    back: Callable[[float], float]
+
+
+def scale_for(quantity: Quantity, history: Sequence[float]) -> Scale:
+    if quantity is Quantity.SHARE and all(0 <= value <= 1 for value in history):
+        return Scale(
+            lambda x: math.asin(math.sqrt(min(max(x, 0), 1))),
+            lambda y: math.sin(min(max(y, 0), math.pi / 2)) ** 2,
+        )
+    if quantity in (Quantity.COUNT, Quantity.TOTAL):
+        return Scale(
+            lambda x: math.copysign(2 * math.asinh(math.sqrt(abs(x) / _SMALL_COUNT)), x),
+            lambda y: math.copysign(_SMALL_COUNT * _sinh(y / 2) ** 2, y),
+        )
+    size = median(map(abs, history)) or max(map(abs, history)) or 1
+    # Like a logarithm for values that keep their sign, and like no change for those that do not.
+    knee = 10 * size if min(history) < 0 < max(history) else size / 5
+    return Scale(lambda x: math.asinh(x / knee), lambda y: knee * _sinh(y))
+
+
+def _sinh(y: float) -> float:
+    return math.sinh(min(max(y, -300), 300))

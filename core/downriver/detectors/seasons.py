@@ -1,0 +1,57 @@
+"""Which earlier times are like a given one."""
+
+from calendar import monthrange
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+# One zone for each of the common daylight saving calendars.
+_CHANGING_ZONES = ("America/New_York", "Europe/London", "Australia/Sydney")
+# A weekly shape takes this long to move to the new hours.
+_RELEARNING = timedelta(days=35)
+
+
+# Puts the times that are alike into one slot.
+Season = Callable[[datetime], int]
+
+
+def is_weekend(at: datetime) -> bool:
+    return at.weekday() >= 5
+
+
+def no_season(at: datetime) -> int:
+    return 0
+
+
+# From the coarsest to the finest.
+DAILY_SEASONS: tuple[Season, ...] = (no_season, is_weekend, datetime.weekday)
+HOURLY_SEASONS: tuple[Season, ...] = (
+    no_season,
+    lambda at: at.hour,
+    lambda at: 24 * is_weekend(at) + at.hour,
+    lambda at: 24 * at.weekday() + at.hour,
+)
+
+
+@lru_cache(maxsize=4096)
+def places_in_month(day: date) -> frozenset[tuple[str, int]]:
+    """A day's number from either end of its month, in calendar days and in working days."""
+    length = monthrange(day.year, day.month)[1]
+    places = {("day", day.day), ("day", day.day - length - 1)}
+    working = [each for each in range(1, length + 1) if day.replace(day=each).weekday() < 5]
+    if day.day in working:
+        number = working.index(day.day)
+        places |= {("working day", number), ("working day", number - len(working))}
+    return frozenset(places)
+
+
+def clocks_changed_lately(at: datetime) -> bool:
+    """Whether the people behind the data may now keep other hours, as seen from `at`'s zone."""
+
+    def moved(zone: str) -> bool:
+        times = (at - _RELEARNING, at)
+        before, now = (each.astimezone(ZoneInfo(zone)).utcoffset() for each in times)
+        return before != now
+
+    return any(map(moved, _CHANGING_ZONES))

@@ -1,0 +1,86 @@
+"""A table's size. One that grows is judged by its growth, since a stall hardly moves the total."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from statistics import median
+
+from downriver.detectors.auto import Auto
+from downriver.detectors.phrases import against_band
+from downriver.detectors.quantities import Quantity, Traits
+from downriver.detectors.verdict import Status, Tuning, Verdict
+from downriver.metrics.model import Point
+
+_LOOK_BACK = 200
+# A total that is short of its path counts as such for this many points.
+_CATCH_UP_POINTS = 7
+
+
+class Totals:
+    def __init__(self, points: Sequence[Point], traits: Traits, tuning: Tuning) -> None:
+        self._points, self._traits = points, traits
+        counts = replace(traits, quantity=Quantity.COUNT)
+        self._as_level = Auto(points, counts, tuning)
+        gaps = [(after.at - before.at).total_seconds() for before, after in pairwise(points)]
+        usual = [median(gaps[max(index - 20, 0) : index + 1]) for index in range(len(gaps))]
+        # How many of the usual intervals each growth took: not 1 where samples are missing.
+        self._steps = [
+            round(gap / step) if step else 1 for gap, step in zip(gaps, usual, strict=True)
+        ]
+        self._growth = [
+            Point(after.at, (after.value - before.value) / max(steps, 1))
+            for (before, after), steps in zip(pairwise(points), self._steps, strict=True)
+        ]
+        self._as_growth = Auto(self._growth, replace(counts, is_signed=True), tuning)
+
+    def verdict(self, index: int) -> Verdict:
+        past = [
+            point.value for point in self._growth[max(index - _LOOK_BACK, 0) : max(index - 1, 0)]
+        ]
+        if not _grows(past):
+            return self._as_level.verdict(index)
+        usual = self._as_growth.verdict(index - 1)
+        if usual.expected is None or usual.low is None or usual.high is None:
+            return usual
+        before, total = self._points[index - 1].value, self._points[index].value
+        steps = self._steps[index - 1]
+        expected, low, high = (steps * each for each in (usual.expected, usual.low, usual.high))
+        if steps != 1:
+            # The times in between may have been idle, or at their busiest.
+            low, high = (
+                min(low / 4, usual.low if steps else 0),
+                max(high, 2 * (steps + 1) * max(past)),
+            )
+        least = self._traits.min_growth * before
+        low, high = min(low, expected - least), max(high, expected + least)
+
+        growth = total - before
+        shortfall = _shortfall(past)
+        is_normal = low <= growth <= high
+        is_mended = bool(shortfall) and 0.5 < (growth - expected) / shortfall < 1.5
+        compared = against_band(growth, expected, low, high, Quantity.COUNT)
+        return Verdict(
+            Status.OK if is_normal or is_mended else Status.FAILING,
+            f"a change of {growth:+,.0f}, {compared}",
+            before + expected,
+            before + low,
+            before + high,
+            on_probation=is_normal and shortfall > self._traits.min_change * (before + shortfall),
+        )
+
+
+def _shortfall(past: Sequence[float]) -> float:
+    """What the last few points lack of their usual growth, or have too much of if negative."""
+    first = max(len(past) - _CATCH_UP_POINTS, 1)
+    earlier = sorted(past[:first])
+    low, high = earlier[len(earlier) // 10], earlier[9 * len(earlier) // 10]
+    usual = median(earlier)
+    return sum(usual - growth for growth in past[first:] if not low <= growth <= high)
+
+
+def _grows(changes: Sequence[float]) -> bool:
+    """Not so a table that is rebuilt each time, nor one that gains a few rows now and then."""
+    rises = [change for change in changes if change > 0]
+    if len(rises) < max(5, 3 * sum(change < 0 for change in changes)):
+        return False
+    return 2 * len(rises) > len(changes) or median(rises) >= 100

@@ -1,0 +1,45 @@
+"""When a count of zero is normal: on idle days and hours, and where gaps are common."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+from statistics import median
+
+from downriver.detectors.noise import is_common
+from downriver.detectors.seasons import Season
+from downriver.metrics.model import Point
+
+# A count that is usually smaller than this can be zero by chance.
+_SMALL_COUNT = 8
+_IDLE_BELOW = 0.3
+
+
+@dataclass(frozen=True)
+class Zeros:
+    season: Season
+    idle_slots: frozenset[int] = frozenset()
+    are_common: bool = False
+
+    @classmethod
+    def among(cls, history: Sequence[Point], season: Season) -> "Zeros":
+        if all(point.value for point in history):
+            return cls(season)
+        seen = Counter(season(point.at) for point in history)
+        filled = Counter(season(point.at) for point in history if point.value)
+        idle = frozenset(slot for slot in seen if filled[slot] < _IDLE_BELOW * seen[slot])
+        busy = [point.value for point in history if season(point.at) not in idle]
+        gaps = sum(bool(before) and not after for before, after in pairwise(busy))
+        # Until each slot has been seen, there is no telling which are idle.
+        is_young = history[-1].at - history[0].at < timedelta(weeks=1)
+        return cls(season, idle, is_young or is_common(gaps, len(busy)))
+
+    def is_idle(self, at: datetime) -> bool:
+        return self.season(at) in self.idle_slots
+
+
+def stand_apart(history: Sequence[Point]) -> bool:
+    """Whether zero means that nothing ran, and so says nothing of how much comes when it does."""
+    filled = [abs(point.value) for point in history if point.value]
+    return len(filled) > 1 and median(filled) >= _SMALL_COUNT

@@ -1,0 +1,124 @@
+"""What users have told the detectors: an expected finding, a new normal, a period to leave out."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from downriver.config.monitoring import Metric, Sensitivity
+from downriver.errors import DownriverError, NotFoundError
+from downriver.findings.queries import findings_by_id
+from downriver.judge.anomalies.kinds import KINDS
+from downriver.judge.anomalies.tables import adjustments
+from downriver.lineage.datasets import main_ids
+from downriver.lineage.tables import datasets
+from downriver.store.columns import among
+from downriver.store.subjects import SubjectType, mark_for_judging
+
+
+class Action(StrEnum):
+    # These two answer a finding, and hold for every metric of its kind on its column.
+    EXPECTED = "expected"
+    NEW_NORMAL = "new_normal"
+    EXCLUDE = "exclude"
+    SENSITIVITY = "sensitivity"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adjustment:
+    id: int | None = None
+    subject_type: SubjectType
+    subject_id: str
+    action: Action
+    metric: Metric | None = None
+    column: str | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+    sensitivity: Sensitivity | None = None
+    note: str | None = None
+    created_at: datetime
+
+    def applies_to(self, metric: Metric, column: str | None) -> bool:
+        if self.metric and self.action in (Action.EXPECTED, Action.NEW_NORMAL):
+            return KINDS[self.metric] is KINDS.get(metric) and self.column == column
+        return self.metric in (None, metric) and self.column in (None, column)
+
+
+def add_adjustment(db: Connection, adjustment: Adjustment) -> Adjustment:
+    if adjustment.start and adjustment.end and adjustment.start > adjustment.end:
+        raise DownriverError("The period starts after it ends.")
+    values = {name: value for name, value in asdict(adjustment).items() if name != "id"}
+    new_id = db.scalar(adjustments.insert().values(values).returning(adjustments.c.id))
+    _judge_again(db, adjustment, adjustment.created_at)
+    return replace(adjustment, id=new_id)
+
+
+def answer_finding(
+    db: Connection, finding_id: int, action: Action, note: str | None, now: datetime
+) -> Adjustment:
+    found = findings_by_id(db, [finding_id])
+    if not found:
+        raise NotFoundError(f"No finding has the id {finding_id}.")
+    finding = found[0]
+    metric = next(
+        (m for m, kind in KINDS.items() if (m, kind) == (finding.rule, finding.kind)), None
+    )
+    if metric is None:
+        raise DownriverError(
+            f"Finding {finding_id} is a {finding.kind}, which no detector raised, so there is "
+            "nothing to learn from it."
+        )
+    adjustment = Adjustment(
+        subject_type=finding.subject_type,
+        subject_id=finding.subject_id,
+        action=action,
+        metric=metric,
+        column=finding.column,
+        start=min(finding.since, finding.evidence_at),
+        end=finding.evidence_at,
+        note=note,
+        created_at=now,
+    )
+    return add_adjustment(db, adjustment)
+
+
+def remove_adjustment(db: Connection, adjustment_id: int, now: datetime) -> None:
+    row = db.execute(
+        adjustments.delete().filter_by(id=adjustment_id).returning(adjustments)
+    ).first()
+    if row is None:
+        raise NotFoundError(f"No adjustment has the id {adjustment_id}.")
+    _judge_again(db, _adjustment(row), now)
+
+
+def adjustments_of(db: Connection, subject_ids: Collection[str]) -> dict[str, list[Adjustment]]:
+    """Oldest first. Those made before a dataset became another's alias come along."""
+    names = db.execute(
+        select(datasets.c.id, datasets.c.main_id).where(among(datasets.c.main_id, subject_ids))
+    )
+    subjects = {each: each for each in subject_ids} | {row.id: row.main_id for row in names}
+    query = select(adjustments).where(among(adjustments.c.subject_id, subjects))
+    found = defaultdict(list)
+    for row in db.execute(query.order_by(adjustments.c.id)):
+        found[subjects[row.subject_id]].append(_adjustment(row))
+    return dict(found)
+
+
+def _judge_again(db: Connection, adjustment: Adjustment, now: datetime) -> None:
+    subject_id = adjustment.subject_id
+    main = main_ids(db, [subject_id]).get(subject_id, subject_id)
+    mark_for_judging(db, adjustment.subject_type, [main], now)
+
+
+def _adjustment(row: Row[Any]) -> Adjustment:
+    typed: dict[str, Any] = {
+        "subject_type": SubjectType(row.subject_type),
+        "action": Action(row.action),
+        "metric": row.metric and Metric(row.metric),
+        "sensitivity": row.sensitivity and Sensitivity(row.sensitivity),
+    }
+    return Adjustment(**row._asdict() | typed)

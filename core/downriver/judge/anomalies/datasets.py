@@ -1,0 +1,43 @@
+"""A dataset's freshness, volume and distribution."""
+
+from collections import defaultdict
+
+from downriver.findings.queries import open_findings
+from downriver.judge.anomalies.distribution import judge_distribution
+from downriver.judge.anomalies.evidence import gather
+from downriver.judge.anomalies.freshness import judge_freshness
+from downriver.judge.anomalies.outcomes import Outcomes
+from downriver.judge.anomalies.source_errors import table_errors
+from downriver.judge.anomalies.volume import judge_volume
+from downriver.judge.rule import Case, Judgement
+from downriver.metrics.collect import scan_after_writes
+from downriver.metrics.periods import DAY
+
+
+def dataset_anomalies(case: Case) -> Judgement:
+    judgement = Judgement()
+    were_open = defaultdict(list)
+    for finding in open_findings(case.db, case.subjects):
+        were_open[finding.subject_id].append(finding)
+    for main_id, evidence in gather(case.db, case.config, case.subjects, case.now).items():
+        outcomes = Outcomes(evidence.subject, judgement, were_open[main_id])
+        judgement.findings += table_errors(evidence, case.now)
+        if evidence.table and evidence.table.missing_since:
+            judgement.revisit_at(main_id, case.now + DAY)
+            continue
+        current = list(evidence.current())
+        volume_is_unusual = judge_volume(evidence, current, outcomes)
+        judge_distribution(evidence, current, outcomes, volume_is_unusual)
+        judge_freshness(evidence, outcomes, case.horizon)
+        if evidence.table:
+            judgement.learning.add(main_id)
+        if evidence.source_is_down:
+            # Its findings stand, but what was measured before says nothing good of it now.
+            judgement.judged.discard(main_id)
+            judgement.learning.discard(main_id)
+    return judgement
+
+
+def scans_follow_writes(case: Case) -> Judgement:
+    scan_after_writes(case.db, case.config, case.subjects, case.now)
+    return Judgement()

@@ -1,0 +1,136 @@
+"""All that is known of a dataset, and the point of each series that speaks for the present."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.config.monitoring import Metric, Monitor
+from downriver.detectors.auto import MOST_POINTS, WINDOW
+from downriver.judge.anomalies.adjustments import adjustments_of
+from downriver.judge.anomalies.kinds import KINDS
+from downriver.judge.anomalies.settling import newest_settled
+from downriver.judge.anomalies.subject import Subject
+from downriver.metrics import from_events, history, states
+from downriver.metrics.model import Origin, Series
+from downriver.metrics.periods import DAY
+from downriver.metrics.settings import measure_id
+from downriver.metrics.states import MonitorState, SourceTable
+from downriver.store.subjects import SubjectType
+
+# A job that has not reported on a dataset for this long, while others have, has stopped doing so.
+_STILL_REPORTING = 8 * DAY
+
+
+class Monitored(NamedTuple):
+    monitor: Monitor
+    state: MonitorState
+
+
+class Current(NamedTuple):
+    series: Series
+    position: int
+    # When it was measured, where that is before its period's end.
+    open_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    subject: Subject
+    series: Sequence[Series]
+    table: SourceTable | None = None
+    monitored: Monitored | None = None
+    source_is_down: bool = False
+
+    def find(self, origin: Origin, metric: Metric) -> Series | None:
+        fitting = (s for s in self.series if s.key.origin is origin and s.key.metric is metric)
+        return next(fitting, None)
+
+    @cached_property
+    def settled(self) -> Current | None:
+        """The newest period of the time column that can be judged."""
+        counts = self.find(Origin.MONITOR, Metric.ROW_COUNT)
+        position = newest_settled(counts, *self.monitored) if counts and self.monitored else None
+        return Current(counts, position) if counts and position is not None else None
+
+    def current(self) -> Iterator[Current]:
+        """Leaves out series that have ended, as a column's does when it changes type."""
+        reported = [s.points[-1].at for s in self.series if s.key.origin is Origin.EVENTS]
+        for series in self.series:
+            last = len(series.points) - 1
+            if series.key.origin is Origin.EVENTS:
+                if series.points[last].at > max(reported) - _STILL_REPORTING:
+                    yield Current(series, last)
+            elif (
+                series.key.origin is Origin.MONITOR
+                and self.monitored
+                and self.monitored.monitor.time_column
+            ):
+                start = self.settled and self.settled.series.points[self.settled.position].at
+                yield from (
+                    Current(series, i) for i, p in enumerate(series.points) if p.at == start
+                )
+            elif (at := self.measured_at(series.key.origin)) and at < series.end_of(
+                series.points[last]
+            ):
+                yield Current(series, last, at)
+
+    def measured_at(self, origin: Origin) -> datetime | None:
+        if origin is Origin.MONITOR:
+            return self.monitored.state.scanned_at if self.monitored else None
+        return self.table.seen_at if self.table else None
+
+
+def gather(
+    db: Connection, config: Config, names: Mapping[str, str], now: datetime, *, whole: bool = False
+) -> dict[str, Evidence]:
+    """What judging needs or, with `whole`, every metric's full history."""
+    windows = [WINDOW, *(each.window for each in config.detection if each.window)]
+    collected = history.collected_series(
+        db,
+        names,
+        newest=10 * MOST_POINTS if whole else MOST_POINTS + 48,
+        since=None if whole else now - max(windows) - 14 * DAY,
+        metrics=tuple(Metric if whole else KINDS),
+    )
+    reported = from_events.dataset_series(
+        db, names, 10 * MOST_POINTS if whole else MOST_POINTS + 48
+    )
+    adjustments = adjustments_of(db, names)
+    sources = states.load_sources(db) if config.sources else {}
+    tables: dict[str, tuple[SourceTable, Monitored | None]] = {}
+    for main_id, table, state in states.tables_of(db, names) if sources else []:
+        monitor = config.monitor_for(table.source, table.dataset_name)
+        if monitor and state and state.measure_id == measure_id(monitor):
+            tables[main_id] = table, Monitored(monitor, state)
+        elif table.source in config.sources:
+            tables.setdefault(main_id, (table, None))
+
+    gathered = {}
+    for main_id, name in names.items():
+        subject = Subject(
+            SubjectType.DATASET, main_id, name, config.detection, adjustments.get(main_id, ())
+        )
+        series = reported.get(main_id, [])
+        if main_id not in tables:
+            gathered[main_id] = Evidence(subject, series)
+            continue
+        table, monitored = tables[main_id]
+        source = config.sources[table.source]
+        series = series + [
+            each
+            for each in collected.get(main_id, [])
+            if each.key.subject_id == table.dataset_id
+            and (monitored or each.key.origin is Origin.CATALOG)
+            and not (
+                each.key.column
+                and source.excludes(each.key.column, monitored and monitored.monitor)
+            )
+        ]
+        is_down = table.source in sources and sources[table.source].error is not None
+        gathered[main_id] = Evidence(subject, series, table, monitored, is_down)
+    return gathered

@@ -1,0 +1,89 @@
+"""A job's run that takes far longer than usual, or that has not come."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from downriver.config.monitoring import Metric
+from downriver.detectors.auto import MOST_POINTS
+from downriver.detectors.phrases import duration
+from downriver.detectors.verdict import Status
+from downriver.findings.model import Severity
+from downriver.judge.anomalies.adjustments import adjustments_of
+from downriver.judge.anomalies.lateness import cadence_of, report_late
+from downriver.judge.anomalies.outcomes import Outcomes
+from downriver.judge.anomalies.reading import Reading
+from downriver.judge.anomalies.subject import Subject
+from downriver.judge.rule import Case, Judgement
+from downriver.lineage.runs import RunState
+from downriver.metrics.from_events import RunTimes, job_series, run_times
+from downriver.metrics.model import Point, Series
+from downriver.store.subjects import SubjectType
+from downriver.wording import moment
+
+_YEAR = 365 * 86400
+
+
+def job_anomalies(case: Case) -> Judgement:
+    judgement = Judgement()
+    adjustments = adjustments_of(case.db, case.subjects)
+    for job_id, runs in run_times(case.db, case.subjects, MOST_POINTS + 48).items():
+        name, adjusted = case.subjects[job_id], adjustments.get(job_id, ())
+        subject = Subject(SubjectType.JOB, job_id, name, case.config.detection, adjusted)
+        outcomes, series = Outcomes(subject, judgement), job_series(job_id, runs)
+        durations, started_at = series[Metric.DURATION], _running_since(runs)
+        if subject.is_enabled(durations.key):
+            if started_at and _runs_too_long(durations, started_at, outcomes, case.horizon):
+                # The next run may well be waiting for this one.
+                continue
+            _judge_last_duration(durations, outcomes)
+        _judge_schedule(series[Metric.RUN_INTERVAL], outcomes, case.horizon)
+    return judgement
+
+
+def _running_since(runs: Sequence[RunTimes]) -> datetime | None:
+    """A run that a later one has overtaken most likely lost its last event."""
+    started_at = None
+    for run in reversed(runs):
+        if run.state != RunState.RUNNING:
+            break
+        started_at = run.first_at
+    return started_at
+
+
+def _runs_too_long(
+    durations: Series, started_at: datetime, outcomes: Outcomes, horizon: datetime
+) -> bool:
+    so_far = Point(started_at, max((horizon - started_at).total_seconds(), 0))
+    points = [*(point for point in durations.points if point.at < started_at), so_far]
+    reading = Reading(replace(durations, points=points), outcomes.subject)
+    verdict = reading.verdict(len(points) - 1)
+    if verdict.high is None:
+        return False
+    overdue_at = started_at + timedelta(seconds=min(verdict.high, _YEAR) + 1)
+    if not verdict.is_anomaly:
+        outcomes.judgement.revisit_at(outcomes.subject.id, overdue_at)
+        return False
+    what = f"{outcomes.subject.name} is still running after {duration(so_far.value)}"
+    outcomes.report(reading, len(points) - 1, verdict, what, min(overdue_at, horizon))
+    return True
+
+
+def _judge_last_duration(durations: Series, outcomes: Outcomes) -> None:
+    if not durations.points:
+        return
+    reading, last = Reading(durations, outcomes.subject), len(durations.points) - 1
+    verdict, run = reading.verdict(last), durations.points[last]
+    if outcomes.is_trouble(reading, verdict):
+        what = f"{outcomes.subject.name} took {duration(run.value)} from {moment(run.at)}"
+        # It did finish, so nobody need be woken.
+        outcomes.report(reading, last, replace(verdict, status=Status.WARNING), what)
+
+
+def _judge_schedule(intervals: Series, outcomes: Outcomes, horizon: datetime) -> None:
+    cadence = cadence_of(outcomes, intervals.key, [point.at for point in intervals.points])
+    if cadence and horizon >= cadence.deadline:
+        what = f"{outcomes.subject.name} has had no run"
+        report_late(outcomes, intervals.key, cadence, what, horizon, Severity.HIGH)
+    elif cadence:
+        outcomes.judgement.revisit_at(outcomes.subject.id, cadence.deadline)

@@ -1,0 +1,29 @@
+"""The kind of finding that each metric can raise. The others are only recorded."""
+
+from downriver.config.monitoring import Metric
+from downriver.findings.model import Kind
+
+# Within a kind, the most telling first: of several that are off together, one is reported.
+KINDS = {
+    Metric.ROW_COUNT: Kind.VOLUME,
+    Metric.ROWS_SO_FAR: Kind.VOLUME,
+    Metric.ROWS_WRITTEN: Kind.VOLUME,
+    Metric.TOTAL_ROWS: Kind.VOLUME,
+    Metric.BYTES_WRITTEN: Kind.VOLUME,
+    Metric.NULL_SHARE: Kind.DISTRIBUTION,
+    Metric.CATEGORIES: Kind.DISTRIBUTION,
+    Metric.MEAN: Kind.DISTRIBUTION,
+    Metric.P50: Kind.DISTRIBUTION,
+    Metric.P95: Kind.DISTRIBUTION,
+    Metric.P05: Kind.DISTRIBUTION,
+    Metric.DISTINCT_COUNT: Kind.DISTRIBUTION,
+    Metric.UPDATE_INTERVAL: Kind.FRESHNESS,
+    Metric.DURATION: Kind.RUN_SLOW,
+    Metric.RUN_INTERVAL: Kind.RUN_MISSED,
+}
+
+_RANKS = {metric: rank for rank, metric in enumerate(KINDS)}
+
+
+def rank_of(metric: Metric) -> int:
+    return _RANKS[metric]

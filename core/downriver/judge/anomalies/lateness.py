@@ -1,0 +1,56 @@
+"""Something that should have happened by now has not: a table's update, or a job's run."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from downriver.detectors.cadence import Cadence, learn_cadence
+from downriver.detectors.phrases import duration
+from downriver.findings.model import Finding, Severity
+from downriver.judge.anomalies.kinds import KINDS
+from downriver.judge.anomalies.outcomes import Outcomes
+from downriver.metrics.model import SeriesKey
+from downriver.wording import moment
+
+
+def cadence_of(outcomes: Outcomes, key: SeriesKey, updates: Sequence[datetime]) -> Cadence | None:
+    """None while learning, and where users have said that this wait is no fault."""
+    subject = outcomes.subject
+    if not subject.is_enabled(key):
+        return None
+    begins = max(subject.new_normals(key), default=None)
+    updates = [at for at in updates if begins is None or at >= begins]
+    cadence = learn_cadence(updates, subject.tuning(key).lenience)
+    (outcomes.judgement.judged if cadence else outcomes.judgement.learning).add(subject.id)
+    for span in sorted(subject.excluded(key, UTC)):
+        if cadence and span.start <= cadence.deadline and cadence.due <= span.end:
+            # A finding marked as expected is a span of one moment, and excuses the whole wait.
+            is_answer = span.start == span.end
+            cadence = None if is_answer else cadence.resumed_at(span.end)
+    return cadence
+
+
+def report_late(
+    outcomes: Outcomes,
+    key: SeriesKey,
+    cadence: Cadence,
+    what: str,
+    seen_at: datetime,
+    severity: Severity,
+) -> None:
+    """The sentence holds no running time, so that it stays as it is while the wait goes on."""
+    usual_wait = (cadence.due - cadence.last).total_seconds()
+    outcomes.judgement.findings.append(
+        Finding(
+            subject_type=outcomes.subject.type,
+            subject_id=outcomes.subject.id,
+            kind=KINDS[key.metric],
+            rule=key.metric.value,
+            severity=severity,
+            message=f"{what} since {moment(cadence.last)}; the next was expected "
+            f"{duration(usual_wait)} later, by {moment(cadence.due)}.",
+            observed=round((seen_at - cadence.last).total_seconds()),
+            expected=round(usual_wait),
+            since=cadence.deadline,
+            evidence_at=cadence.deadline,
+        )
+    )

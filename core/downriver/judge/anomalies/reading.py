@@ -1,0 +1,77 @@
+"""One series as its detector sees it: in local time, tuned, and adjusted by its users."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from downriver.config.monitoring import Metric
+from downriver.detectors.categories import Categories
+from downriver.detectors.choose import detector_for
+from downriver.detectors.quantities import Quantity, traits_of
+from downriver.detectors.verdict import Detector, Status, Tuning, Verdict
+from downriver.judge.anomalies.subject import Subject
+from downriver.metrics.model import Origin, Point, Series
+
+EXCLUDED = Verdict(Status.OK, "left out on request")
+
+# ANALYZE moves a catalog's row estimate by a few percent although nothing changed.
+_ESTIMATE_JUMP = 0.05
+_LONGEST_EPISODE = 10
+
+
+class Reading:
+    def __init__(self, series: Series, subject: Subject, tuning: Tuning | None = None) -> None:
+        self.series, key = series, series.key
+        self.traits = traits_of(key.metric)
+        if key.origin is Origin.CATALOG:
+            self.traits = replace(self.traits, min_growth=_ESTIMATE_JUMP)
+        self._tuning = tuning or subject.tuning(key)
+        self.method = self._tuning.method
+        zone = series.calendar.zone if series.calendar else UTC
+        points = [Point(p.at.astimezone(zone), *p[1:]) for p in series.points]
+        new_normals = subject.new_normals(key)
+        for since in new_normals:
+            points = self._moved_to_new_normal(points, since)
+        spans = subject.excluded(key, zone)
+        self._kept = [
+            index
+            for index, point in enumerate(series.points)
+            if not (spans and any(s.touches(point.at, series.end_of(point)) for s in spans))
+        ]
+        if key.metric is Metric.CATEGORIES and new_normals:
+            self._kept = [i for i in self._kept if series.end_of(points[i]) >= new_normals[-1]]
+        self._detector = self._detector_for([points[index] for index in self._kept])
+
+    def verdict(self, index: int) -> Verdict:
+        position = bisect_left(self._kept, index)
+        if self._kept[position : position + 1] != [index]:
+            return EXCLUDED
+        return self._detector.verdict(position)
+
+    def onset(self, index: int) -> datetime:
+        """The end of the first of the anomalies in a row that lead up to this one."""
+        first = index
+        while first > max(index - _LONGEST_EPISODE, 0) and self.verdict(first - 1).is_anomaly:
+            first -= 1
+        return self.series.end_of(self.series.points[first])
+
+    def _detector_for(self, points: Sequence[Point]) -> Detector:
+        if self.series.key.metric is Metric.CATEGORIES:
+            return Categories(points, self._tuning)
+        return detector_for(points, self.traits, self._tuning)
+
+    def _moved_to_new_normal(self, points: list[Point], since: datetime) -> list[Point]:
+        """Moves the past to the new level, so that its shape need not be learned again."""
+        first = bisect_left(points, since, key=self.series.end_of)
+        if first == len(points):
+            return points
+        verdict, value = self._detector_for(points).verdict(first), points[first].value
+        if not verdict.is_anomaly or verdict.expected is None:
+            return points
+        scales = self.traits.quantity not in (Quantity.SHARE, Quantity.TOTAL) and verdict.expected
+        factor, shift = (
+            (value / verdict.expected, 0.0) if scales else (1.0, value - verdict.expected)
+        )
+        past = [point._replace(value=point.value * factor + shift) for point in points[:first]]
+        return past + points[first:]

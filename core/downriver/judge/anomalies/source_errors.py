@@ -1,0 +1,85 @@
+"""What could not be measured. A source that is down is one finding, not one for each table."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from downriver.findings.model import Finding, Kind, Level, Severity
+from downriver.judge.anomalies.evidence import Evidence
+from downriver.judge.rule import Case, Judgement
+from downriver.metrics.states import load_sources
+from downriver.store.subjects import SubjectType
+from downriver.wording import listed
+
+# Unless a monitor names it, a table that stays away this long is taken to be retired.
+MISSED_FOR = timedelta(days=7)
+
+
+def source_errors(case: Case) -> Judgement:
+    judgement, states = Judgement(), load_sources(case.db)
+    for source_id, name in case.subjects.items():
+        if (state := states.get(name)) is None:
+            continue
+        if state.error and state.error_since:
+            message = f"The source {name} cannot be read: {state.error}"
+            at = state.contacted_at or state.error_since
+            judgement.findings.append(
+                _error(SubjectType.SOURCE, source_id, "", message, state.error_since, at)
+            )
+        elif state.scanned_at:
+            judgement.judged.add(source_id)
+        for match, since in (state.unmatched or {}).items():
+            message = f"The monitor for {match} matches no table of the source {name}."
+            began = datetime.fromisoformat(since)
+            judgement.findings.append(
+                _error(
+                    SubjectType.SOURCE, source_id, match, message, began, state.scanned_at or began
+                )
+            )
+    return judgement
+
+
+def table_errors(evidence: Evidence, now: datetime) -> Iterator[Finding]:
+    subject, table = evidence.subject, evidence.table
+    state = evidence.monitored.state if evidence.monitored else None
+    if table and table.missing_since:
+        is_named = evidence.monitored and evidence.monitored.monitor.match == table.dataset_name
+        if is_named or now < table.missing_since + MISSED_FOR:
+            yield Finding(
+                subject_type=subject.type,
+                subject_id=subject.id,
+                kind=Kind.SCHEMA_CHANGE,
+                rule="missing",
+                message=f"{subject.name} is gone from the source {table.source}.",
+                since=table.missing_since,
+                evidence_at=table.missing_since,
+            )
+    elif state and state.error_since:
+        columns = sorted(state.column_errors)
+        message = (
+            f"{subject.name} could not be measured: {state.error}"
+            if state.error
+            else f"{listed(columns[:5], len(columns))} of {subject.name} could not be measured: "
+            + state.column_errors[columns[0]]
+        )
+        yield _error(subject.type, subject.id, "scan", message, state.error_since, state.tried_at)
+
+
+def _error(
+    subject_type: SubjectType,
+    subject_id: str,
+    rule: str,
+    message: str,
+    since: datetime,
+    at: datetime,
+) -> Finding:
+    return Finding(
+        subject_type=subject_type,
+        subject_id=subject_id,
+        kind=Kind.SOURCE_ERROR,
+        rule=rule,
+        level=Level.ERROR,
+        severity=Severity.MEDIUM,
+        message=message,
+        since=since,
+        evidence_at=at,
+    )

@@ -1,0 +1,75 @@
+"""A dataset or job with all that the configuration and its users have said of its metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, time, timedelta, tzinfo
+from typing import NamedTuple
+
+from downriver.config.monitoring import Detection
+from downriver.detectors.verdict import Tuning
+from downriver.judge.anomalies.adjustments import Action, Adjustment
+from downriver.metrics.model import SeriesKey
+from downriver.metrics.periods import DAY
+from downriver.store.subjects import SubjectType
+
+_INSTANT = timedelta(microseconds=1)
+
+
+class Span(NamedTuple):
+    start: datetime
+    end: datetime
+
+    def touches(self, start: datetime, end: datetime) -> bool:
+        """A period that only begins where the span ends does not."""
+        return self.start <= end and (start < self.end or start == end == self.end)
+
+
+@dataclass(frozen=True)
+class Subject:
+    type: SubjectType
+    id: str
+    name: str
+    detection: Sequence[Detection] = ()
+    adjustments: Sequence[Adjustment] = ()
+
+    def is_enabled(self, key: SeriesKey) -> bool:
+        stated = [each.enabled for each in self._selecting(key) if each.enabled is not None]
+        return stated[-1] if stated else True
+
+    def tuning(self, key: SeriesKey) -> Tuning:
+        tuning = Tuning()
+        for detection in self._selecting(key):
+            stated = {field.name: getattr(detection, field.name) for field in fields(Tuning)}
+            tuning = replace(tuning, **{k: v for k, v in stated.items() if v is not None})
+        for adjustment in self._adjusting(key):
+            tuning = replace(tuning, sensitivity=adjustment.sensitivity or tuning.sensitivity)
+        return tuning
+
+    def excluded(self, key: SeriesKey, zone: tzinfo) -> list[Span]:
+        """Times that are neither judged nor learned from."""
+        spans = [
+            Span(
+                datetime.combine(days.first, time(), zone) + _INSTANT,
+                datetime.combine(days.last + DAY, time(), zone),
+            )
+            for detection in self._selecting(key)
+            for days in detection.exclude
+        ]
+        for each in self._adjusting(key):
+            if each.start and each.end and each.action is Action.EXCLUDE:
+                spans.append(Span(each.start + _INSTANT, each.end))
+            elif each.start and each.end:
+                # Another metric may have seen the same load some hours sooner.
+                lead = DAY - _INSTANT if each.metric is not key.metric else timedelta(0)
+                spans.append(Span(each.start - lead, each.end))
+        return spans
+
+    def new_normals(self, key: SeriesKey) -> list[datetime]:
+        answered = [each for each in self._adjusting(key) if each.action is Action.NEW_NORMAL]
+        return sorted(each.start for each in answered if each.start)
+
+    def _selecting(self, key: SeriesKey) -> list[Detection]:
+        return [each for each in self.detection if each.selects(self.name, key.metric, key.column)]
+
+    def _adjusting(self, key: SeriesKey) -> list[Adjustment]:
+        return [each for each in self.adjustments if each.applies_to(key.metric, key.column)]

@@ -1,0 +1,197 @@
+"""The cheap level: all of a source's tables, from its catalog and statistics alone."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, Engine
+
+from downriver.config.fields import matches, next_time
+from downriver.config.model import Config
+from downriver.config.monitoring import Metric
+from downriver.lineage.datasets import in_namespace, main_ids
+from downriver.lineage.names import DatasetName, dataset_name
+from downriver.lineage.registry import declare
+from downriver.lineage.schemas import Field, Schema, current_columns, record_source_schema
+from downriver.metrics import history, states
+from downriver.metrics.model import Origin, Point, Series, SeriesKey, update_series
+from downriver.metrics.periods import Calendar
+from downriver.metrics.scans import Scan, ScanKey, expire_scans, record_scan
+from downriver.metrics.settings import monitor_settings_id, namespace_of, visit
+from downriver.metrics.states import SourceState, SourceTable
+from downriver.sources.warehouse import TableColumn, TableName, TableStatistics
+from downriver.store import work
+
+_DAYS = Calendar()
+
+
+@dataclass(frozen=True)
+class CatalogEntry:
+    table: TableName
+    name: DatasetName
+    columns: list[TableColumn]
+    statistics: TableStatistics
+
+
+def scan_catalog(engine: Engine, config: Config, source: str, now: datetime) -> datetime:
+    """Returns when the catalog is due again."""
+    namespace = namespace_of(config.sources[source])
+    with engine.connect() as db:
+        in_graph = {dataset_name(namespace, each.name).id for each in in_namespace(db, namespace)}
+    scan = Scan(source, None, now)
+    with visit(config.sources[source], scan) as warehouse:
+        names = {t: dataset_name(namespace, warehouse.dataset_name(t)) for t in warehouse.tables()}
+        wanted = [
+            table
+            for table, name in names.items()
+            if name.id in in_graph or config.monitor_for(source, name.name)
+        ]
+        columns, statistics = warehouse.columns(wanted), warehouse.statistics(wanted)
+    entries = {
+        names[table].id: CatalogEntry(
+            table, names[table], found, statistics.get(table, TableStatistics())
+        )
+        for table, found in columns.items()
+    }
+    unmatched = [
+        monitor
+        for monitor in config.monitors_of(source)
+        if not any(matches(entry.name.name, monitor.match) for entry in entries.values())
+    ]
+    with engine.begin() as db:
+        declare(db, [e.name for e in entries.values() if config.monitor_for(source, e.name.name)])
+        state = states.load_sources(db).get(source, SourceState(source))
+        touched = _store(db, config, state, entries, now)
+        _forget_dropped(db, source, in_graph | set(entries))
+        record_scan(db, scan)
+        expire_scans(db, source, now)
+        since = state.unmatched or {}
+        states.update_source(
+            db,
+            source,
+            scanned_at=now,
+            scan_seconds=scan.seconds,
+            unmatched={m.match: since.get(m.match, now.isoformat()) for m in unmatched},
+        )
+        _start_monitors(db, config, source, entries, now)
+        states.mark_datasets(db, touched, now)
+        states.record_contact(db, source, now, None)
+        states.mark_source(db, source, now)
+    looked_for = [next_time(monitor.schedule, now, monitor.timezone) for monitor in unmatched]
+    return min([next_time(config.sources[source].schedule, now), *looked_for])
+
+
+def store_entries(
+    db: Connection,
+    config: Config,
+    source: str,
+    entries: Mapping[str, CatalogEntry],
+    known: Mapping[str, SourceTable],
+    now: datetime,
+) -> None:
+    record_source_schema(db, {each: _fields(entry) for each, entry in entries.items()}, now)
+    tables, measured = [], []
+    for dataset_id, entry in entries.items():
+        before = known.get(dataset_id)
+        changed_at = before.changed_at if before else None
+        if before and _was_written(before, entry):
+            measured.append(update_series(dataset_id, Origin.CATALOG, changed_at, now))
+            changed_at = now
+        measured += _snapshot(config, source, entry, now)
+        table, marker = entry.table, entry.statistics.change_marker
+        tables.append(
+            SourceTable(
+                source,
+                dataset_id,
+                entry.name.name,
+                table.schema,
+                table.name,
+                now,
+                None,
+                marker,
+                changed_at,
+            )
+        )
+    states.store_tables(db, tables)
+    history.store_series(db, measured)
+
+
+def _store(
+    db: Connection,
+    config: Config,
+    state: SourceState,
+    entries: Mapping[str, CatalogEntry],
+    now: datetime,
+) -> list[str]:
+    """Returns the datasets with new facts. Between scheduled scans, only those changed have any."""
+    source = state.name
+    known = {table.dataset_id: table for table in states.load_tables(db, source)}
+    schedule = config.sources[source].schedule
+    due = {at: next_time(schedule, at) <= now for at in {t.seen_at for t in known.values()}}
+    main = main_ids(db, known)
+    schemas = current_columns(db, set(main.values()))
+    news = {
+        dataset_id: entry
+        for dataset_id, entry in entries.items()
+        if (before := known.get(dataset_id)) is None
+        or due[before.seen_at]
+        or before.missing_since
+        or _was_written(before, entry)
+        or _fields(entry) != schemas.get(main.get(dataset_id, dataset_id))
+    }
+    store_entries(db, config, source, news, known, now)
+    gone = [t for i, t in known.items() if i not in entries and not t.missing_since]
+    states.store_tables(db, [replace(table, missing_since=now) for table in gone])
+    if state.scanned_at and state.scanned_at.date() != now.date():
+        history.expire_points(db, known, now)
+    return [*news, *(table.dataset_id for table in gone)]
+
+
+def _fields(entry: CatalogEntry) -> Schema:
+    return tuple(Field(column.name, column.type) for column in entry.columns)
+
+
+def _was_written(before: SourceTable, entry: CatalogEntry) -> bool:
+    # MySQL forgets its marker on a restart, which is no write.
+    return entry.statistics.change_marker not in (None, before.change_marker)
+
+
+def _snapshot(config: Config, source: str, entry: CatalogEntry, now: datetime) -> Iterator[Series]:
+    """One point a day, which each scan of the day replaces."""
+    statistics = entry.statistics
+    monitor = config.monitor_for(source, entry.name.name)
+    values: dict[tuple[Metric, str | None], float | None] = {
+        (Metric.TOTAL_ROWS, None): statistics.rows,
+        (Metric.TOTAL_BYTES, None): statistics.bytes,
+    }
+    for column, found in statistics.columns.items():
+        if not config.sources[source].excludes(column, monitor):
+            values[Metric.NULL_SHARE, column] = found.null_share
+            values[Metric.DISTINCT_COUNT, column] = found.distinct_count
+    today, rows = _DAYS.start_of(now), round(statistics.rows or 0)
+    for (metric, of_column), value in values.items():
+        if value is not None:
+            key = SeriesKey(entry.name.id, Origin.CATALOG, metric, of_column)
+            yield Series(key, [Point(today, value, rows if of_column else None)], _DAYS)
+
+
+def _forget_dropped(db: Connection, source: str, kept: set[str]) -> None:
+    """A table that an event dropped is not missing."""
+    known = {table.dataset_id for table in states.load_tables(db, source)}
+    states.forget_tables(db, source, known - kept)
+
+
+def _start_monitors(
+    db: Connection, config: Config, source: str, entries: Mapping[str, CatalogEntry], now: datetime
+) -> None:
+    """A table is scanned at once if its monitor is new, has changed, or has no next scan."""
+    running = states.load_monitors(db, source)
+    scheduled = work.scheduled_keys(db, work.Stage.COLLECT)
+    keys = []
+    for dataset_id, entry in entries.items():
+        if monitor := config.monitor_for(source, entry.name.name):
+            key, state = str(ScanKey(source, dataset_id)), running.get(dataset_id)
+            settings_id = monitor_settings_id(config.sources[source], monitor)
+            if key not in scheduled or (state and state.settings_id != settings_id):
+                keys.append(key)
+    work.mark_due(db, work.Stage.COLLECT, keys, now)

@@ -1,0 +1,123 @@
+"""The collect stage: which scans are due, and running them."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, Engine
+
+from downriver.config.model import Config
+from downriver.errors import DownriverError
+from downriver.lineage.datasets import last_written, names_of
+from downriver.lineage.names import parse_namespace
+from downriver.metrics import states
+from downriver.metrics.catalog_scan import scan_catalog
+from downriver.metrics.scans import Scan, ScanKey, record_scan, turn_at
+from downriver.metrics.settings import namespace_of, source_settings_id
+from downriver.metrics.table_scan import scan_table
+from downriver.store import work
+
+_WAIT_FOR_A_TURN = timedelta(seconds=2)
+_RETRY = timedelta(minutes=1)
+# PostgreSQL publishes a writer's counters up to a second after its commit.
+_AFTER_A_WRITE = timedelta(seconds=2)
+# Scans that follow writes keep a source busy for a tenth of the time at most.
+_LEAST_REST = timedelta(seconds=10)
+_REST_PER_SECOND = timedelta(seconds=10)
+
+
+def schedule_collection(db: Connection, config: Config, now: datetime) -> None:
+    """Starts what the configuration has gained or changed, and stops what it has lost."""
+    known = states.load_sources(db)
+    scheduled = [ScanKey.parse(key) for key in work.scheduled_keys(db, work.Stage.COLLECT)]
+    settings = {name: source_settings_id(config, name) for name in config.sources}
+    changed = [
+        name
+        for name in sorted({*known, *settings})
+        if name not in known or name not in settings or known[name].settings_id != settings[name]
+    ]
+    tables = [table for name in changed for table in states.load_tables(db, name)]
+    for name in changed:
+        if name in settings:
+            states.update_source(db, name, settings_id=settings[name], unmatched=None)
+        else:
+            states.forget_source(db, name)
+    stopped = [key for key in scheduled if key.source not in settings] + [
+        ScanKey(table.source, table.dataset_id)
+        for table in tables
+        if not config.monitor_for(table.source, table.dataset_name)
+    ]
+    work.cancel(db, work.Stage.COLLECT, [str(key) for key in stopped])
+    started = [name for name in settings if name in changed or ScanKey(name) not in scheduled]
+    work.mark_due(db, work.Stage.COLLECT, [str(ScanKey(name)) for name in started], now)
+    states.mark_datasets(db, [table.dataset_id for table in tables], now)
+    for name in changed:
+        states.mark_source(db, name, now)
+
+
+def collect_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
+    """Runs the scans that are due, and returns how many it took."""
+
+    def handle(keys: Sequence[str], at: datetime) -> work.NextDue:
+        due = {key: _scan(engine, config, ScanKey.parse(key), at) for key in keys}
+        return {key: again for key, again in due.items() if again}
+
+    longest = max((source.timeout for source in config.sources.values()), default=_RETRY)
+    return work.drain(engine, work.Stage.COLLECT, handle, lease=2 * longest + _RETRY, now=now)
+
+
+def scan_after_writes(
+    db: Connection, config: Config, main_ids: Collection[str], now: datetime
+) -> None:
+    """Makes a scan due soon for each of these datasets that a run wrote since its last one."""
+    if not config.sources:
+        return
+    written = {each: at for each, at in last_written(db, main_ids).items() if at <= now}
+    due: dict[str, datetime] = {}
+
+    def follow(key: ScanKey, last: datetime | None, seconds: float | None) -> None:
+        rested = (last or now) + max(_LEAST_REST, (seconds or 0) * _REST_PER_SECOND)
+        due[str(key)] = max(rested, now + _AFTER_A_WRITE)
+
+    sources = states.load_sources(db)
+    tables = states.tables_of(db, main_ids)
+    for main_id, table, monitor in tables:
+        if main_id not in written or table.source not in sources:
+            continue
+        source = sources[table.source]
+        if monitor and config.monitor_for(table.source, table.dataset_name):
+            if written[main_id] > monitor.tried_at:
+                follow(
+                    ScanKey(table.source, table.dataset_id), monitor.tried_at, monitor.scan_seconds
+                )
+        elif source.scanned_at and written[main_id] > source.scanned_at:
+            follow(ScanKey(source.name), source.scanned_at, source.scan_seconds)
+    unseen = set(main_ids) - {main_id for main_id, _, _ in tables}
+    namespaces = {
+        parse_namespace(name.namespace).id
+        for names in names_of(db, unseen).values()
+        for name in names
+    }
+    for name, source in sources.items():
+        is_up = name in config.sources and source.scanned_at and not source.error
+        if is_up and parse_namespace(namespace_of(config.sources[name])).id in namespaces:
+            follow(ScanKey(name), source.scanned_at, source.scan_seconds)
+    work.mark_each_due(db, work.Stage.COLLECT, due)
+
+
+def _scan(engine: Engine, config: Config, key: ScanKey, now: datetime) -> datetime | None:
+    if key.source not in config.sources:
+        return None
+    with turn_at(engine, key.source, config.sources[key.source].max_concurrent_scans) as is_free:
+        if not is_free:
+            return now + _WAIT_FOR_A_TURN
+        try:
+            if key.dataset_id:
+                return scan_table(engine, config, key, now)
+            return scan_catalog(engine, config, key.source, now)
+        except DownriverError as error:
+            with engine.begin() as db:
+                record_scan(db, Scan(key.source, key.dataset_id, now, error=str(error)))
+                states.record_contact(db, key.source, now, str(error))
+                work.mark_due(db, work.Stage.COLLECT, [str(ScanKey(key.source))], now + _RETRY)
+            # The catalog's scan keeps trying for all, and starts the tables again once it gets in.
+            return None if key.dataset_id else now + _RETRY

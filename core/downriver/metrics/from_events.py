@@ -1,0 +1,138 @@
+"""The metrics that events carry. They are read from the graph, so a rebuild keeps them right."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, text
+
+from downriver.config.monitoring import Metric
+from downriver.lineage.runs import RunState
+from downriver.metrics.model import QUANTILES, Origin, Point, Series, SeriesKey
+
+
+class RunTimes(NamedTuple):
+    state: str
+    first_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    nominal_at: datetime | None
+
+
+def dataset_series(
+    db: Connection, main_ids: Collection[str], newest: int
+) -> dict[str, list[Series]]:
+    rows = db.execute(
+        text("""
+            SELECT d.main_id, r.at, r.wrote, r.rows, r.bytes, r.quality,
+                   (SELECT job_id FROM runs WHERE id = r.run_id) AS job_id
+            FROM datasets d, LATERAL (
+                SELECT * FROM dataset_reports
+                WHERE dataset_id = d.id AND (wrote OR quality IS NOT NULL)
+                ORDER BY at DESC LIMIT :newest) r
+            WHERE d.main_id = ANY(CAST(:ids AS uuid[]))
+            ORDER BY r.at, r.run_id"""),
+        {"ids": list(main_ids), "newest": newest},
+    )
+    points: dict[SeriesKey, list[Point]] = defaultdict(list)
+    writes = defaultdict(list)
+    for main_id, at, wrote, row_count, size, quality, job_id in rows:
+        if wrote:
+            writes[main_id].append(at)
+            for metric, value in ((Metric.ROWS_WRITTEN, row_count), (Metric.BYTES_WRITTEN, size)):
+                if value is not None and value >= 0:
+                    key = SeriesKey(main_id, Origin.EVENTS, metric, None, job_id)
+                    points[key].append(Point(at, value))
+        if quality:
+            for metric, column, point in _quality_points(quality, at):
+                points[SeriesKey(main_id, Origin.EVENTS, metric, column, job_id)].append(point)
+    for main_id, times in writes.items():
+        points[SeriesKey(main_id, Origin.EVENTS, Metric.UPDATE_INTERVAL)] = _intervals(times)
+    found = defaultdict(list)
+    for key, of_key in points.items():
+        found[key.subject_id].append(Series(key, of_key))
+    return dict(found)
+
+
+def run_times(db: Connection, job_ids: Collection[str], newest: int) -> dict[str, list[RunTimes]]:
+    """Oldest first. A streaming job has no usual duration or schedule, and is left out."""
+    rows = db.execute(
+        text("""
+            SELECT j.id, r.state, r.first_at, r.started_at, r.ended_at, r.nominal_at
+            FROM jobs j, LATERAL (
+                SELECT * FROM runs WHERE job_id = j.id
+                ORDER BY first_at DESC, id DESC LIMIT :newest) r
+            WHERE j.id = ANY(CAST(:ids AS uuid[])) AND NOT j.streaming
+            ORDER BY r.first_at, r.id"""),
+        {"ids": list(job_ids), "newest": newest},
+    )
+    found = defaultdict(list)
+    for job_id, *run in rows:
+        found[job_id].append(RunTimes(*run))
+    return dict(found)
+
+
+def job_series(job_id: str, runs: Sequence[RunTimes]) -> dict[Metric, Series]:
+    durations = [
+        Point(run.started_at, (run.ended_at - run.started_at).total_seconds())
+        for run in runs
+        if run.state == RunState.COMPLETED and run.started_at and run.ended_at
+        if run.ended_at >= run.started_at
+    ]
+    # A retry has the nominal time of the first try, and is not late.
+    first_tries = {run.nominal_at: run.first_at for run in reversed(runs) if run.nominal_at}
+    lags = [Point(at, (at - nominal).total_seconds()) for nominal, at in first_tries.items()]
+    points = {
+        Metric.DURATION: sorted(durations),
+        Metric.SCHEDULING_LAG: sorted(lags),
+        Metric.RUN_INTERVAL: _intervals([run.first_at for run in runs]),
+    }
+    return {m: Series(SeriesKey(job_id, Origin.EVENTS, m), found) for m, found in points.items()}
+
+
+def _intervals(times: Sequence[datetime]) -> list[Point]:
+    """The first has nothing before it, and counts as zero."""
+    return [
+        Point(at, (at - before).total_seconds()) for before, at in pairwise([*times[:1], *times])
+    ]
+
+
+def _quality_points(facet: Any, at: datetime) -> Iterator[tuple[Metric, str | None, Point]]:
+    """Reads a dataQualityMetrics facet, any part of which may be missing or malformed."""
+    rows = _number(facet, "rowCount")
+    for metric, value in ((Metric.TOTAL_ROWS, rows), (Metric.TOTAL_BYTES, _number(facet, "bytes"))):
+        if value is not None:
+            yield metric, None, Point(at, value)
+    for column, stated in _mapping(facet, "columnMetrics").items():
+        nulls, total = _number(stated, "nullCount"), _number(stated, "sum")
+        count = _number(stated, "count")
+        of_rows = rows or count
+        values = {
+            Metric.NULL_SHARE: nulls / of_rows if nulls is not None and of_rows else None,
+            Metric.DISTINCT_COUNT: _number(stated, "distinctCount"),
+            Metric.MEAN: total / count if total is not None and count else None,
+            Metric.MIN: _number(stated, "min"),
+            Metric.MAX: _number(stated, "max"),
+        }
+        for metric, share in QUANTILES.items():
+            values[metric] = _number(_mapping(stated, "quantiles"), str(share))
+        for metric, value in values.items():
+            if value is not None:
+                yield (
+                    metric,
+                    column,
+                    Point(at, value, int(of_rows) if of_rows and of_rows > 0 else None),
+                )
+
+
+def _number(within: Any, key: str) -> float | None:
+    value = within.get(key) if isinstance(within, dict) else None
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if is_number and value is not None and abs(value) < 1e100 else None
+
+
+def _mapping(within: Any, key: str) -> dict[str, Any]:
+    value = within.get(key) if isinstance(within, dict) else None
+    return value if isinstance(value, dict) else {}

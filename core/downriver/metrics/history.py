@@ -1,0 +1,119 @@
+"""Writes and reads the history of collected metrics."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from functools import cache
+
+import msgspec
+from sqlalchemy import Connection, func, select, text
+
+from downriver.config.monitoring import Metric
+from downriver.metrics.model import Origin, Point, Series, SeriesKey
+from downriver.metrics.periods import Calendar
+from downriver.metrics.tables import metric_points, metric_series
+from downriver.store import bulk
+from downriver.store.columns import among
+
+RETENTION = timedelta(days=400)
+
+_decode_points = msgspec.json.Decoder(list[Point]).decode
+_calendar = cache(Calendar)
+
+
+def store_series(db: Connection, measured: Sequence[Series]) -> None:
+    """A point replaces an earlier measurement of the same period."""
+    by_id = dict(sorted((series.key.id, series) for series in measured if series.points))
+    described = [
+        {
+            "id": series_id,
+            "dataset_id": series.key.subject_id,
+            "origin": series.key.origin,
+            "metric": series.key.metric,
+            "column": series.key.column,
+            "period": series.calendar and series.calendar.period,
+            "timezone": series.calendar and series.calendar.timezone,
+        }
+        for series_id, series in by_id.items()
+    ]
+    bulk.upsert(db, metric_series, described)
+    points = [
+        {"series_id": series_id, **point._asdict()}
+        for series_id, series in by_id.items()
+        for point in series.points
+    ]
+    bulk.upsert(db, metric_points, points)
+
+
+def collected_series(
+    db: Connection,
+    main_ids: Collection[str],
+    *,
+    newest: int,
+    since: datetime | None = None,
+    metrics: Collection[Metric] = tuple(Metric),
+) -> dict[str, list[Series]]:
+    """The `newest` points of each series of each dataset, under any of its names."""
+    rows = db.execute(
+        text("""
+            SELECT d.main_id, s.*, (
+                SELECT CAST(json_agg(
+                    json_build_array(at, value, rows, detail, incomplete_at) ORDER BY at) AS text)
+                FROM (SELECT * FROM metric_points
+                      WHERE series_id = s.id
+                          AND at >= coalesce(CAST(:since AS timestamptz), '-infinity')
+                      ORDER BY at DESC LIMIT :newest) kept) AS points
+            FROM datasets d JOIN metric_series s ON s.dataset_id = d.id
+            WHERE d.main_id = ANY(CAST(:ids AS uuid[])) AND s.metric = ANY(:metrics)
+            ORDER BY s."column" NULLS FIRST, s.metric, s.origin, s.id"""),
+        {
+            "ids": list(main_ids),
+            "newest": newest,
+            "since": since,
+            "metrics": [metric.value for metric in metrics],
+        },
+    )
+    found = defaultdict(list)
+    for row in rows:
+        if row.points:
+            key = SeriesKey(row.dataset_id, Origin(row.origin), Metric(row.metric), row.column)
+            calendar = _calendar(row.period, row.timezone) if row.period else None
+            found[row.main_id].append(Series(key, _decode_points(row.points), calendar))
+    return dict(found)
+
+
+def stored_points(db: Connection, key: SeriesKey, since: datetime) -> list[Point]:
+    query = select(*(metric_points.c[name] for name in Point._fields)).where(
+        metric_points.c.series_id == key.id, metric_points.c.at >= since
+    )
+    return [Point(*row) for row in db.execute(query.order_by(metric_points.c.at))]
+
+
+def newest_time(db: Connection, key: SeriesKey) -> datetime | None:
+    query = select(func.max(metric_points.c.at)).where(metric_points.c.series_id == key.id)
+    newest: datetime | None = db.scalar(query)
+    return newest
+
+
+def stored_keys(db: Connection, dataset_ids: Collection[str], origin: Origin) -> list[SeriesKey]:
+    query = select(metric_series).where(among(metric_series.c.dataset_id, dataset_ids))
+    rows = db.execute(query.filter_by(origin=origin))
+    return [SeriesKey(row.dataset_id, origin, Metric(row.metric), row.column) for row in rows]
+
+
+def forget_series(db: Connection, keys: Collection[SeriesKey]) -> None:
+    ids = [key.id for key in keys]
+    db.execute(metric_points.delete().where(among(metric_points.c.series_id, ids)))
+    db.execute(metric_series.delete().where(among(metric_series.c.id, ids)))
+
+
+def forget_since(db: Connection, keys: Collection[SeriesKey], since: datetime) -> None:
+    ids = [key.id for key in keys]
+    of_series = among(metric_points.c.series_id, ids)
+    db.execute(metric_points.delete().where(of_series, metric_points.c.at >= since))
+
+
+def expire_points(db: Connection, dataset_ids: Collection[str], now: datetime) -> None:
+    ids = select(metric_series.c.id).where(among(metric_series.c.dataset_id, dataset_ids))
+    of_series = metric_points.c.series_id.in_(ids)
+    db.execute(metric_points.delete().where(of_series, metric_points.c.at < now - RETENTION))

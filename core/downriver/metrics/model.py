@@ -1,0 +1,76 @@
+"""A metric's history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from downriver.config.monitoring import Metric
+from downriver.metrics.periods import Calendar
+from downriver.store.ids import stable_id
+
+QUANTILES = {
+    Metric.P05: 0.05,
+    Metric.P25: 0.25,
+    Metric.P50: 0.5,
+    Metric.P75: 0.75,
+    Metric.P95: 0.95,
+}
+
+
+class Origin(StrEnum):
+    EVENTS = "events"
+    # The cheap level: a source's catalog and statistics.
+    CATALOG = "catalog"
+    # The full level: a monitor's pass over the table.
+    MONITOR = "monitor"
+
+
+class Point(NamedTuple):
+    # A moment, or the start of a period.
+    at: datetime
+    value: float
+    # How many rows the value was computed from.
+    rows: int | None = None
+    # Rows by hour for a day's row count, and by value for categories.
+    detail: Any = None
+    # When a scan last saw the period while it still lacked many of its rows.
+    incomplete_at: datetime | None = None
+
+
+class SeriesKey(NamedTuple):
+    # A job, or a dataset under the id of the name that it was measured by.
+    subject_id: str
+    origin: Origin
+    metric: Metric
+    column: str | None = None
+    # Each job that writes a dataset has a series of its own for what it writes.
+    job_id: str | None = None
+
+    @property
+    def id(self) -> str:
+        return stable_id("series", *(part or "" for part in self))
+
+
+@dataclass(frozen=True)
+class Series:
+    key: SeriesKey
+    # Oldest first.
+    points: Sequence[Point]
+    # None where each point is a moment, such as a run.
+    calendar: Calendar | None = None
+
+    def end_of(self, point: Point) -> datetime:
+        if self.key.metric is Metric.DURATION:
+            return point.at + timedelta(seconds=point.value)
+        return self.calendar.after(point.at) if self.calendar else point.at
+
+
+def update_series(
+    dataset_id: str, origin: Origin, previous: datetime | None, now: datetime
+) -> Series:
+    """Notes that a scan found new data. A busy table gets one point in five minutes."""
+    at = now.replace(minute=now.minute - now.minute % 5, second=0, microsecond=0)
+    interval = (now - (previous or now)).total_seconds()
+    return Series(SeriesKey(dataset_id, origin, Metric.UPDATE_INTERVAL), [Point(at, interval)])

@@ -1,0 +1,48 @@
+"""Days and hours in a time zone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+HOUR = timedelta(hours=1)
+DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Times go in with any zone and come out in UTC."""
+
+    period: str = "day"
+    timezone: str = "UTC"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def length(self) -> timedelta:
+        """Nominal: daylight saving makes some days an hour shorter or longer."""
+        return DAY if self.period == "day" else HOUR
+
+    def start_of(self, at: datetime) -> datetime:
+        local = at.astimezone(self.zone)
+        if self.period == "day":
+            return datetime.combine(local.date(), time(), self.zone).astimezone(UTC)
+        return local.replace(minute=0, second=0, microsecond=0).astimezone(UTC)
+
+    def after(self, start: datetime) -> datetime:
+        return self.start_of(start.astimezone(UTC) + 1.5 * self.length)
+
+    def starts(self, first: datetime, last: datetime) -> Iterator[datetime]:
+        """Of the periods that hold `first`, `last` and everything between."""
+        start = self.start_of(first)
+        while start <= last:
+            yield start
+            start = self.after(start)
+
+    def describe(self, start: datetime) -> str:
+        local = start.astimezone(self.zone)
+        if self.period == "day":
+            return f"on {local:%Y-%m-%d}"
+        return f"in the hour from {local:%Y-%m-%d %H:%M %Z}"

@@ -1,0 +1,145 @@
+"""The one aggregate pass that measures a table: its SQL, and what its rows mean."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from downriver.config.monitoring import Metric
+from downriver.metrics.model import QUANTILES
+from downriver.metrics.time_axis import TimeAxis
+from downriver.sources.syntax import ValueType
+from downriver.sources.warehouse import TableName, Warehouse
+
+
+@dataclass(frozen=True)
+class ProfiledColumn:
+    name: str
+    kind: ValueType
+    store_values: bool = True
+    # The values to count by name. Grouping by value would take a pass for each column.
+    categories: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class CategoryCounts:
+    counts: dict[str, int]
+    # The rows with any other value, and the first and last of those values.
+    other: int
+    examples: list[str]
+
+
+@dataclass
+class PeriodProfile:
+    rows: int
+    newest_at: datetime | None = None
+    rows_by_hour: list[int] | None = None
+    values: dict[tuple[str, Metric], float] = field(default_factory=dict)
+    present: dict[str, int] = field(default_factory=dict)
+    categories: dict[str, CategoryCounts] = field(default_factory=dict)
+
+
+# By the start of each period that has rows, or under None for the whole table.
+Profile = dict[datetime | None, PeriodProfile]
+
+
+@dataclass(frozen=True)
+class ProfileQuery:
+    warehouse: Warehouse
+    table: TableName
+    axis: TimeAxis | None = None
+    sample_share: float | None = None
+
+    def sql(self, columns: Sequence[ProfiledColumn]) -> str:
+        syntax, axis = self.warehouse.syntax, self.axis
+        period = axis.period_number() if axis else None
+        inner, outer = ["1 AS one"], ["COUNT(*)"]
+        if axis:
+            inner = [f"{period} AS bucket", f"{axis.epoch()} AS seconds"]
+            outer += ["bucket", "MAX(seconds)"]
+        if axis and axis.has_hours:
+            inner.append(f"{axis.hour_of_day()} AS hour_of_day")
+            outer += [f"COUNT(CASE WHEN hour_of_day = {hour} THEN 1 END)" for hour in range(24)]
+        for number, column in enumerate(columns):
+            value = self._value(column)
+            inner.append(f"{value} AS v{number}")
+            if column.kind.is_number and (rank := syntax.rank(value, period)):
+                inner.append(f"{rank} AS r{number}")
+            outer += self.aggregates(column, number)
+        rows = f"SELECT {', '.join(inner)} FROM {self._rows()}"
+        if axis:
+            return (
+                f"SELECT {', '.join(outer)} FROM ({rows}{syntax.subquery_fence}) t GROUP BY bucket"
+            )
+        return f"SELECT {', '.join(outer)} FROM ({rows}) t"
+
+    def peek_sql(self, columns: Sequence[ProfiledColumn], limit: int) -> str:
+        values = ", ".join(self._value(column) for column in columns)
+        return f"SELECT {values} FROM {self._rows()} LIMIT {limit}"
+
+    def aggregates(self, column: ProfiledColumn, number: int = 0) -> list[str]:
+        value = f"v{number}"
+        found = [f"COUNT({value})", *self._measures(column, number).values()]
+        if column.categories is not None:
+            literals = [self.warehouse.literal(each) for each in column.categories]
+            other = f"CASE WHEN {value} NOT IN ({', '.join(literals)}) THEN {value} END"
+            found += [f"COUNT(CASE WHEN {value} = {each} THEN 1 END)" for each in literals]
+            found += [f"MIN({other})", f"MAX({other})"]
+        return found
+
+    def read(self, columns: Sequence[ProfiledColumn], rows: Sequence[Sequence[Any]]) -> Profile:
+        profile: Profile = {}
+        measured = [list(self._measures(column, 0)) for column in columns]
+        for row in rows:
+            cells = iter(row)
+            start, period = None, PeriodProfile(int(next(cells)))
+            if self.axis:
+                start = self.axis.start_of(int(next(cells)))
+                period.newest_at = self.axis.instant(float(next(cells)))
+            if self.axis and self.axis.has_hours:
+                period.rows_by_hour = [int(next(cells)) for _ in range(24)]
+            for column, metrics in zip(columns, measured, strict=True):
+                present = period.present[column.name] = int(next(cells))
+                if period.rows:
+                    period.values[column.name, Metric.NULL_SHARE] = 1 - present / period.rows
+                for metric in metrics:
+                    if (cell := next(cells)) is not None and math.isfinite(cell):
+                        period.values[column.name, metric] = float(cell)
+                if column.categories is not None:
+                    counts = {each: int(next(cells)) for each in column.categories}
+                    examples = sorted({next(cells), next(cells)} - {None})
+                    other = max(0, present - sum(counts.values()))
+                    period.categories[column.name] = CategoryCounts(counts, other, examples)
+            profile[start] = period
+        return profile
+
+    def _rows(self) -> str:
+        table = self.warehouse.quote_table(self.table)
+        if self.sample_share:
+            return self.warehouse.syntax.sample(table, self.sample_share)
+        return f"{table} WHERE {self.axis.within()}" if self.axis else table
+
+    def _value(self, column: ProfiledColumn) -> str:
+        quoted = self.warehouse.quote(column.name)
+        match column.kind:
+            case ValueType.TEXT | ValueType.BOOLEAN:
+                return self.warehouse.syntax.text(quoted)
+            case ValueType.FRACTION:
+                return self.warehouse.syntax.finite(quoted)
+            case ValueType.OTHER:
+                return f"CASE WHEN {quoted} IS NULL THEN NULL ELSE 1 END"
+        return quoted
+
+    def _measures(self, column: ProfiledColumn, number: int) -> dict[Metric, str]:
+        syntax, value = self.warehouse.syntax, f"v{number}"
+        if column.kind is ValueType.OTHER:
+            return {}
+        measures = {Metric.DISTINCT_COUNT: syntax.distinct(value)}
+        if column.kind.is_number:
+            measures[Metric.MEAN] = syntax.mean(value)
+        if column.kind.is_number and column.store_values:
+            measures |= {Metric.MIN: f"MIN({value})", Metric.MAX: f"MAX({value})"}
+            for metric, share in QUANTILES.items():
+                measures[metric] = syntax.quantile(value, share, f"r{number}")
+        return measures

@@ -1,0 +1,130 @@
+"""Turns a table's profile into points of metric history."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from downriver.config.monitoring import Metric, Monitor, Source
+from downriver.metrics import history
+from downriver.metrics.model import QUANTILES, Origin, Point, Series, SeriesKey, update_series
+from downriver.metrics.periods import Calendar
+from downriver.metrics.profile_query import PeriodProfile, Profile
+from downriver.metrics.profiler import MOST_CATEGORIES, Categories, as_categories
+from downriver.metrics.settings import calendar_of, stores_values
+from downriver.metrics.states import MonitorState
+
+# A period that grows by more than this share was incomplete until then.
+_NOTABLE_GROWTH = 0.05
+_HOLD_VALUES = {Metric.CATEGORIES, Metric.MIN, Metric.MAX, *QUANTILES}
+
+
+@dataclass(frozen=True)
+class Measurement:
+    profile: Profile
+    categories: Categories
+    column_errors: dict[str, str]
+    # The start of the first period measured; None without a time column.
+    since: datetime | None
+    newest_at: datetime | None
+    sampled: bool
+
+
+def store_measurement(
+    db: Connection, state: MonitorState, monitor: Monitor, measured: Measurement, now: datetime
+) -> MonitorState:
+    calendar, dataset_id = calendar_of(monitor), state.dataset_id
+    today = calendar.start_of(now)
+    periods = {start or today: period for start, period in measured.profile.items()}
+    first_period = min(filter(None, [state.first_period, *periods]), default=None)
+    by_key = defaultdict(list)
+    for start, period in periods.items():
+        for metric, column, point in _column_points(start, period):
+            by_key[SeriesKey(dataset_id, Origin.MONITOR, metric, column)].append(point)
+    if measured.since and first_period:
+        key = SeriesKey(dataset_id, Origin.MONITOR, Metric.ROW_COUNT)
+        starts = list(calendar.starts(max(measured.since, first_period), now))
+        before = history.stored_points(db, key, measured.since)
+        by_key[key] = _row_counts(starts, periods, before, state.scanned_at)
+    elif not measured.since and not measured.sampled:
+        key = SeriesKey(dataset_id, Origin.MONITOR, Metric.TOTAL_ROWS)
+        by_key[key] = [Point(today, periods[today].rows)]
+
+    # What was not measured again, such as the mean of a day whose rows are gone, must not stay.
+    of_columns = [k for k in history.stored_keys(db, [dataset_id], Origin.MONITOR) if k.column]
+    history.forget_since(db, of_columns, measured.since or today)
+    series = [Series(key, points, calendar) for key, points in by_key.items()]
+    history.store_series(db, [*series, *_freshness(db, state, measured.newest_at, now)])
+    return replace(
+        state,
+        watched_since=state.watched_since or now,
+        scanned_at=now,
+        first_period=first_period,
+        newest_at=measured.newest_at,
+        categories=_grown(measured),
+        column_errors=measured.column_errors,
+    )
+
+
+def forget_unwanted(db: Connection, dataset_id: str, source: Source, monitor: Monitor) -> None:
+    """Excluding a column, or turning values off, also removes what was stored before."""
+    unwanted = [
+        key
+        for key in history.stored_keys(db, [dataset_id], Origin.MONITOR)
+        if (key.column and source.excludes(key.column, monitor))
+        or (key.metric in _HOLD_VALUES and not stores_values(source, monitor))
+    ]
+    if unwanted:
+        history.forget_series(db, unwanted)
+
+
+def _column_points(start: datetime, period: PeriodProfile) -> Iterator[tuple[Metric, str, Point]]:
+    for (column, metric), value in period.values.items():
+        rows = period.rows if metric is Metric.NULL_SHARE else period.present[column]
+        yield metric, column, Point(start, value, rows)
+    for column, found in period.categories.items():
+        counts = {value: count for value, count in found.counts.items() if count}
+        examples = as_categories(set(found.examples), MOST_CATEGORIES) or []
+        detail = {"counts": counts, "other": found.other, "examples": examples}
+        distinct = period.values[column, Metric.DISTINCT_COUNT]
+        yield Metric.CATEGORIES, column, Point(start, distinct, period.present[column], detail)
+
+
+def _row_counts(
+    starts: list[datetime],
+    periods: dict[datetime, PeriodProfile],
+    before: list[Point],
+    previous_scan: datetime | None,
+) -> list[Point]:
+    earlier = {point.at: point for point in before}
+    points = []
+    for start in starts:
+        period, old = periods.get(start, PeriodProfile(0)), earlier.get(start, Point(start, 0))
+        grew = period.rows - old.value > _NOTABLE_GROWTH * period.rows
+        incomplete_at = previous_scan if grew else old.incomplete_at
+        points.append(Point(start, period.rows, None, period.rows_by_hour, incomplete_at))
+    return points
+
+
+def _freshness(
+    db: Connection, state: MonitorState, newest_at: datetime | None, now: datetime
+) -> Iterator[Series]:
+    if newest_at is None:
+        return
+    age = Point(Calendar("hour").start_of(now), (now - newest_at).total_seconds())
+    yield Series(SeriesKey(state.dataset_id, Origin.MONITOR, Metric.AGE), [age])
+    if state.scanned_at and (state.newest_at is None or newest_at > state.newest_at):
+        key = SeriesKey(state.dataset_id, Origin.MONITOR, Metric.UPDATE_INTERVAL)
+        yield update_series(state.dataset_id, Origin.MONITOR, history.newest_time(db, key), now)
+
+
+def _grown(measured: Measurement) -> dict[str, list[str] | None]:
+    """The next scan also counts by name the values that this one came upon."""
+    grown = dict(measured.categories)
+    for period in measured.profile.values():
+        for column, found in period.categories.items():
+            if known := grown[column]:
+                grown[column] = as_categories({*known, *found.examples}, 2 * MOST_CATEGORIES)
+    return grown

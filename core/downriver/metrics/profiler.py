@@ -1,0 +1,102 @@
+"""Runs a profile so that a column which cannot be measured costs only its own metrics."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from downriver.metrics.profile_query import Profile, ProfiledColumn, ProfileQuery
+from downriver.sources.syntax import ValueType
+from downriver.sources.warehouse import QueryError, QueryTimeoutError
+
+PEEKED_ROWS = 2000
+MOST_CATEGORIES = 25
+LONGEST_CATEGORY = 100
+# A value that does not repeat is someone's name or address, and no category.
+ROWS_PER_CATEGORY = 5
+
+# By column: its categories, or None where it has too many.
+Categories = Mapping[str, list[str] | None]
+
+
+@dataclass
+class Profiler:
+    query: ProfileQuery
+    profile: Profile = field(default_factory=dict)
+    column_errors: dict[str, str] = field(default_factory=dict)
+
+    def run(self, columns: Sequence[ProfiledColumn]) -> None:
+        """One pass, unless the table is too wide for one statement or a column fails."""
+        for batch in self._batches(columns):
+            try:
+                self._measure(batch)
+            except QueryTimeoutError:
+                raise
+            except QueryError as error:
+                # If even this fails, the fault is the table's and no column's.
+                self._measure([])
+                self._isolate(batch, error)
+
+    def peek(self, columns: Sequence[ProfiledColumn]) -> Categories:
+        """Tells from a few rows which columns hold categories. Leaves out those it cannot tell."""
+        if not columns:
+            return {}
+        try:
+            rows = self.query.warehouse.query(self.query.peek_sql(columns, PEEKED_ROWS))
+        except QueryTimeoutError:
+            raise
+        except QueryError:
+            halves = _halves(columns) if len(columns) > 1 else []
+            return {name: found for half in halves for name, found in self.peek(half).items()}
+        found: dict[str, list[str] | None] = {}
+        for index, column in enumerate(columns):
+            values = [row[index] for row in rows if row[index] is not None]
+            distinct = as_categories(set(values), MOST_CATEGORIES)
+            if distinct is None or 0 < ROWS_PER_CATEGORY * len(distinct) <= len(values):
+                found[column.name] = distinct
+        return found
+
+    def _batches(self, columns: Sequence[ProfiledColumn]) -> Iterator[list[ProfiledColumn]]:
+        batch: list[ProfiledColumn] = []
+        room = most = self.query.warehouse.syntax.most_expressions
+        for column in columns:
+            needed = len(self.query.aggregates(column))
+            if needed > room:
+                yield batch
+                batch, room = [], most
+            batch.append(column)
+            room -= needed
+        yield batch
+
+    def _isolate(self, columns: Sequence[ProfiledColumn], cause: QueryError) -> None:
+        if len(columns) > 1:
+            attempts = _halves(columns)
+        else:
+            self.column_errors.setdefault(columns[0].name, str(cause))
+            nulls_only = ProfiledColumn(columns[0].name, ValueType.OTHER)
+            attempts = [] if columns[0] == nulls_only else [[nulls_only]]
+        for attempt in attempts:
+            try:
+                self._measure(attempt)
+            except QueryTimeoutError:
+                raise
+            except QueryError as error:
+                self._isolate(attempt, error)
+
+    def _measure(self, columns: Sequence[ProfiledColumn]) -> None:
+        rows = self.query.warehouse.query(self.query.sql(columns))
+        for start, measured in self.query.read(columns, rows).items():
+            known = self.profile.get(start, measured)
+            self.profile[start] = replace(
+                measured,
+                values=known.values | measured.values,
+                present=known.present | measured.present,
+                categories=known.categories | measured.categories,
+            )
+
+
+def as_categories(values: set[str], at_most: int) -> list[str] | None:
+    fit = all(len(each) <= LONGEST_CATEGORY and "\x00" not in each for each in values)
+    return sorted(values) if fit and len(values) <= at_most else None
+
+
+def _halves(columns: Sequence[ProfiledColumn]) -> list[Sequence[ProfiledColumn]]:
+    return [columns[: len(columns) // 2], columns[len(columns) // 2 :]]

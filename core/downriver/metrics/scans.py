@@ -1,0 +1,85 @@
+"""Scans as work: their keys, their turns at a source, and what each one cost."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Engine, func, select
+
+from downriver.metrics.tables import scans
+from downriver.store import bulk
+from downriver.store.ids import stable_id
+from downriver.store.paging import Page, Window, fetch_page
+
+KEPT_FOR = timedelta(days=30)
+
+
+class ScanKey(NamedTuple):
+    source: str
+    # None for the source's catalog.
+    dataset_id: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.dataset_id or 'catalog'}:{self.source}"
+
+    @classmethod
+    def parse(cls, key: str) -> "ScanKey":
+        what, _, source = key.partition(":")
+        return cls(source, None if what == "catalog" else what)
+
+
+@dataclass
+class Scan:
+    source: str
+    dataset_id: str | None
+    at: datetime
+    seconds: float = 0
+    statements: int = 0
+    # Rows of the table that were aggregated.
+    rows: int = 0
+    sample_share: float | None = None
+    error: str | None = None
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds += time.perf_counter() - started
+
+
+def record_scan(db: Connection, scan: Scan) -> None:
+    bulk.insert(db, scans, [asdict(scan)])
+
+
+def expire_scans(db: Connection, source: str, now: datetime) -> None:
+    db.execute(scans.delete().filter_by(source=source).where(scans.c.at < now - KEPT_FOR))
+
+
+def list_scans(
+    db: Connection, window: Window, source: str | None = None, dataset_id: str | None = None
+) -> Page[Scan]:
+    """Newest first."""
+    given = {"source": source, "dataset_id": dataset_id}
+    query = select(scans).filter_by(**{name: value for name, value in given.items() if value})
+    page = fetch_page(db, query, [scans.c.id], window, descending=True)
+    return page.map(lambda row: Scan(*row[1 : len(scans.c)]))
+
+
+@contextmanager
+def turn_at(engine: Engine, source: str, turns: int) -> Iterator[bool]:
+    """Yields whether one of a source's turns was free. They are shared by all hosts."""
+    source_lock = int(stable_id("scans", source)[:7], 16)
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+        for turn in range(turns):
+            if db.scalar(select(func.pg_try_advisory_lock(source_lock, turn))):
+                try:
+                    yield True
+                finally:
+                    db.execute(select(func.pg_advisory_unlock(source_lock, turn)))
+                return
+    yield False

@@ -1,0 +1,54 @@
+"""What follows from a source's and a monitor's settings."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from downriver.config.model import Config
+from downriver.config.monitoring import Monitor, Source
+from downriver.metrics.periods import Calendar
+from downriver.metrics.scans import Scan
+from downriver.sources.address import locate
+from downriver.sources.connect import connect
+from downriver.sources.warehouse import Warehouse
+from downriver.store.ids import stable_id
+
+
+def namespace_of(source: Source) -> str:
+    return source.namespace or locate(source.url.get_secret_value()).namespace
+
+
+def calendar_of(monitor: Monitor) -> Calendar:
+    return Calendar(monitor.period, monitor.timezone)
+
+
+def stores_values(source: Source, monitor: Monitor) -> bool:
+    return source.store_values and monitor.store_values
+
+
+def source_settings_id(config: Config, name: str) -> str:
+    monitors = [monitor.model_dump_json() for monitor in config.monitors_of(name)]
+    return stable_id(*_settings(config.sources[name]), *monitors)
+
+
+def monitor_settings_id(source: Source, monitor: Monitor) -> str:
+    return stable_id(*_settings(source), monitor.model_dump_json())
+
+
+def measure_id(monitor: Monitor) -> str:
+    """Points measured under two of these cannot be compared."""
+    fields = {"time_column", "timezone", "local_times", "period", "backfill"}
+    return stable_id(monitor.model_dump_json(include=fields))
+
+
+@contextmanager
+def visit(source: Source, scan: Scan) -> Iterator[Warehouse]:
+    """Connects for one scan, and counts its cost."""
+    with scan.timed(), connect(source.url.get_secret_value(), source.timeout) as warehouse:
+        try:
+            yield warehouse
+        finally:
+            scan.statements += warehouse.statements_run
+
+
+def _settings(source: Source) -> tuple[str, str]:
+    return source.url.get_secret_value(), source.model_dump_json()

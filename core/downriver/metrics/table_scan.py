@@ -1,0 +1,193 @@
+"""The full level: a monitor's pass over one table."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Engine
+
+from downriver.config.fields import next_time
+from downriver.config.model import Config
+from downriver.config.monitoring import Monitor, Source
+from downriver.lineage.names import dataset_name
+from downriver.metrics import history, states
+from downriver.metrics.catalog_scan import CatalogEntry, store_entries
+from downriver.metrics.model import Origin
+from downriver.metrics.periods import DAY
+from downriver.metrics.profile_query import ProfiledColumn, ProfileQuery
+from downriver.metrics.profile_store import Measurement, forget_unwanted, store_measurement
+from downriver.metrics.profiler import Profiler
+from downriver.metrics.scans import Scan, ScanKey, record_scan
+from downriver.metrics.settings import (
+    calendar_of,
+    measure_id,
+    monitor_settings_id,
+    namespace_of,
+    stores_values,
+    visit,
+)
+from downriver.metrics.states import MonitorState, SourceTable
+from downriver.metrics.time_axis import TimeAxis
+from downriver.sources.syntax import ValueType
+from downriver.sources.warehouse import (
+    QueryError,
+    QueryTimeoutError,
+    TableStatistics,
+    Warehouse,
+)
+from downriver.wording import listed
+
+
+def scan_table(engine: Engine, config: Config, key: ScanKey, now: datetime) -> datetime | None:
+    """Returns when the table is due again, or None if it is no longer monitored."""
+    with engine.connect() as db:
+        known = next(iter(states.load_tables(db, key.source, key.dataset_id)), None)
+        stored = states.load_monitors(db, key.source, key.dataset_id)
+    monitor = known and config.monitor_for(key.source, known.dataset_name)
+    if not known or not monitor:
+        return None
+    source, dataset_id = config.sources[key.source], known.dataset_id
+    blank = MonitorState(key.source, dataset_id, "", measure_id(monitor), now)
+    state = stored.get(dataset_id, blank)
+    starts_over = state.measure_id != blank.measure_id
+    state = blank if starts_over else state
+
+    scan, measurement = Scan(key.source, dataset_id, now), None
+    with visit(source, scan) as warehouse:
+        entry = _catalog_entry(warehouse, source, known)
+        try:
+            if entry:
+                measurement = _Pass(warehouse, source, monitor, entry, state, scan).measure()
+        except QueryError as error:
+            scan.error = str(error)
+
+    with engine.begin() as db:
+        if starts_over:
+            history.forget_series(db, history.stored_keys(db, [dataset_id], Origin.MONITOR))
+        forget_unwanted(db, dataset_id, source, monitor)
+        for latest in states.load_tables(db, key.source, dataset_id):
+            if entry:
+                store_entries(
+                    db, config, key.source, {dataset_id: entry}, {dataset_id: latest}, now
+                )
+            else:
+                states.store_tables(
+                    db, [replace(latest, missing_since=latest.missing_since or now)]
+                )
+        if measurement:
+            state = store_measurement(db, state, monitor, measurement, now)
+        troubled = scan.error or state.column_errors
+        state = replace(
+            state,
+            settings_id=monitor_settings_id(source, monitor),
+            tried_at=now,
+            scan_seconds=scan.seconds,
+            error=scan.error,
+            error_since=(state.error_since or now) if troubled else None,
+        )
+        states.store_monitor(db, state)
+        record_scan(db, scan)
+        states.record_contact(db, key.source, now, None)
+        states.mark_datasets(db, [dataset_id], now)
+    return next_time(monitor.schedule, now, monitor.timezone)
+
+
+def _catalog_entry(warehouse: Warehouse, source: Source, known: SourceTable) -> CatalogEntry | None:
+    columns = warehouse.columns([known.table]).get(known.table)
+    if columns is None:
+        return None
+    statistics = warehouse.statistics([known.table]).get(known.table, TableStatistics())
+    name = dataset_name(namespace_of(source), known.dataset_name)
+    return CatalogEntry(known.table, name, columns, statistics)
+
+
+@dataclass(frozen=True)
+class _Pass:
+    warehouse: Warehouse
+    source: Source
+    monitor: Monitor
+    entry: CatalogEntry
+    state: MonitorState
+    scan: Scan
+
+    def measure(self) -> Measurement:
+        axis = self._axis(self.monitor.time_column) if self.monitor.time_column else None
+        size = self.entry.statistics.rows or 0
+        if not axis and size > self.monitor.sample_above:
+            self.scan.sample_share = self.monitor.sample_above / size
+        query = ProfileQuery(self.warehouse, self.entry.table, axis, self.scan.sample_share)
+        profiler = Profiler(query)
+        columns = self._columns()
+        categories = {
+            column.name: self.state.categories[column.name]
+            for column in filter(_may_hold_categories, columns)
+            if column.name in self.state.categories
+        }
+        try:
+            categories |= profiler.peek(
+                [c for c in columns if _may_hold_categories(c) and c.name not in categories]
+            )
+            profiler.run([replace(c, categories=categories.get(c.name)) for c in columns])
+        except QueryTimeoutError:
+            if not axis or self.state.scanned_at:
+                raise
+            # Too big to backfill in full. Its volume alone is far cheaper; later scans are short.
+            profiler.run([])
+        self.scan.rows = sum(period.rows for period in profiler.profile.values())
+        return Measurement(
+            profiler.profile,
+            categories,
+            profiler.column_errors,
+            since=axis.first if axis else None,
+            newest_at=self._newest(axis, profiler) if axis else None,
+            sampled=bool(self.scan.sample_share),
+        )
+
+    def _columns(self) -> list[ProfiledColumn]:
+        store_values = stores_values(self.source, self.monitor)
+        return [
+            ProfiledColumn(column.name, self.warehouse.value_type(column), store_values)
+            for column in self.entry.columns
+            if not self.source.excludes(column.name, self.monitor)
+        ]
+
+    def _axis(self, name: str) -> TimeAxis:
+        kinds = {column.name: self.warehouse.value_type(column) for column in self.entry.columns}
+        if name not in kinds:
+            name = next((each for each in kinds if each.lower() == name.lower()), name)
+        if name not in kinds or not kinds[name].is_time:
+            fault = "holds no dates or timestamps" if name in kinds else "does not exist"
+            others = [each for each, kind in kinds.items() if kind.is_time]
+            advice = f"; the table has {listed(others)}" if others else ""
+            raise QueryError(f"the time column {name} {fault}{advice}")
+        kind, monitor, now = kinds[name], self.monitor, self.scan.at
+        if kind is ValueType.DATE and monitor.period == "hour":
+            raise QueryError(f"the time column {name} holds dates, which have no hours")
+        calendar = calendar_of(monitor)
+        first = now - monitor.backfill
+        if self.state.scanned_at:
+            unsettled = max(monitor.window, (monitor.settle or DAY) + calendar.length)
+            first = max(first, min(self.state.scanned_at, now - unsettled))
+        return TimeAxis(
+            self.warehouse.syntax,
+            self.warehouse.quote(name),
+            kind,
+            calendar,
+            is_local=kind is ValueType.DATE
+            or (kind is ValueType.WALL_TIME and monitor.local_times),
+            first=calendar.start_of(first),
+            last=now,
+        )
+
+    def _newest(self, axis: TimeAxis, profiler: Profiler) -> datetime | None:
+        seen = [period.newest_at for period in profiler.profile.values() if period.newest_at]
+        if seen or self.state.scanned_at:
+            return max(seen, default=self.state.newest_at)
+        table = self.warehouse.quote_table(self.entry.table)
+        [(epoch,)] = self.warehouse.query(
+            f"SELECT MAX({axis.epoch()}) FROM {table} WHERE {axis.not_in_future()}"
+        )
+        return axis.instant(float(epoch)) if epoch is not None and float(epoch) > 0 else None
+
+
+def _may_hold_categories(column: ProfiledColumn) -> bool:
+    return column.store_values and column.kind in (ValueType.TEXT, ValueType.BOOLEAN)

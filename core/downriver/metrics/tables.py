@@ -1,0 +1,101 @@
+"""What collectors measured. Metrics from events are read from the graph, and not copied here."""
+
+from sqlalchemy import BigInteger, Column, Double, Identity, Index, Integer, Table, Text
+
+from downriver.store.columns import Id, Json, Time, UserText, metadata
+
+metric_series = Table(
+    "metric_series",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("dataset_id", Id, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("metric", Text, nullable=False),
+    Column("column", UserText),
+    # Both null where each point is a moment.
+    Column("period", Text),
+    Column("timezone", Text),
+    Index(None, "dataset_id"),
+)
+
+metric_points = Table(
+    "metric_points",
+    metadata,
+    Column("series_id", Id, primary_key=True),
+    Column("at", Time, primary_key=True),
+    Column("value", Double, nullable=False),
+    Column("rows", BigInteger),
+    Column("detail", Json),
+    Column("incomplete_at", Time),
+)
+
+source_states = Table(
+    "source_states",
+    metadata,
+    Column("name", UserText, primary_key=True),
+    # A hash of its settings and its monitors'.
+    Column("settings_id", Id),
+    Column("scanned_at", Time),
+    Column("scan_seconds", Double),
+    # The `match` of each monitor that fits no table, and since when.
+    Column("unmatched", Json),
+    Column("error", UserText),
+    Column("error_since", Time),
+    Column("contacted_at", Time),
+)
+
+source_tables = Table(
+    "source_tables",
+    metadata,
+    Column("source", UserText, primary_key=True),
+    Column("dataset_id", Id, primary_key=True),
+    Column("dataset_name", UserText, nullable=False),
+    Column("schema", UserText, nullable=False),
+    Column("name", UserText, nullable=False),
+    Column("seen_at", Time, nullable=False),
+    Column("missing_since", Time),
+    Column("change_marker", Text),
+    Column("changed_at", Time),
+    Index(None, "dataset_id"),
+)
+
+monitor_states = Table(
+    "monitor_states",
+    metadata,
+    Column("source", UserText, primary_key=True),
+    Column("dataset_id", Id, primary_key=True),
+    # Hashes of all its settings, and of those that its history depends on.
+    Column("settings_id", Id, nullable=False),
+    Column("measure_id", Id, nullable=False),
+    Column("tried_at", Time, nullable=False),
+    Column("scan_seconds", Double, nullable=False),
+    # Its first and its newest scan that succeeded.
+    Column("watched_since", Time),
+    Column("scanned_at", Time),
+    # The first period that had rows, and the newest value of the time column.
+    Column("first_period", Time),
+    Column("newest_at", Time),
+    # The values counted by name in each text column; null for a column with too many.
+    Column("categories", Json, nullable=False),
+    Column("error", UserText),
+    Column("column_errors", Json, nullable=False),
+    Column("error_since", Time),
+    Index(None, "dataset_id"),
+)
+
+scans = Table(
+    "scans",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("source", UserText, nullable=False),
+    # Null for a scan of the catalog.
+    Column("dataset_id", Id),
+    Column("at", Time, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("statements", Integer, nullable=False),
+    Column("rows", BigInteger, nullable=False),
+    Column("sample_share", Double),
+    Column("error", UserText),
+    Index(None, "source", "at"),
+    Index(None, "dataset_id", "at"),
+)

@@ -1,0 +1,78 @@
+"""Cuts a table into periods by its time column, in SQL that needs no time zone data."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from downriver.metrics.periods import Calendar
+from downriver.sources.syntax import Syntax, ValueType
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# No zone changes its offset between two of these steps.
+_STEP = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    syntax: Syntax
+    # Quoted.
+    column: str
+    kind: ValueType
+    calendar: Calendar
+    # The column holds what the calendar's clocks showed, and not instants.
+    is_local: bool
+    first: datetime
+    last: datetime
+
+    @property
+    def has_hours(self) -> bool:
+        return self.calendar.period == "day" and self.kind is not ValueType.DATE
+
+    def epoch(self) -> str:
+        return self.syntax.epoch(self.column, self.kind)
+
+    def within(self) -> str:
+        return f"{self.column} >= {self._literal(self.first)} AND {self.not_in_future()}"
+
+    def not_in_future(self) -> str:
+        return f"{self.column} <= {self._literal(self.last)}"
+
+    def period_number(self) -> str:
+        return f"FLOOR({self._clock()} / {self.calendar.length.total_seconds():.0f})"
+
+    def hour_of_day(self) -> str:
+        return f"FLOOR({self._clock()} / 3600) - 24 * {self.period_number()}"
+
+    def start_of(self, period_number: int) -> datetime:
+        clock = _EPOCH + period_number * self.calendar.length
+        if self.is_local or self.calendar.period == "day":
+            return clock.replace(tzinfo=self.calendar.zone).astimezone(UTC)
+        return clock - timedelta(seconds=self._offset(self.first))
+
+    def instant(self, epoch: float) -> datetime:
+        read = _EPOCH + timedelta(seconds=epoch)
+        return read.replace(tzinfo=self.calendar.zone).astimezone(UTC) if self.is_local else read
+
+    def _literal(self, at: datetime) -> str:
+        zone = self.calendar.zone if self.is_local else UTC
+        return self.syntax.time_literal(at.astimezone(zone), self.kind)
+
+    def _clock(self) -> str:
+        """Seconds since 1970 on the calendar's clocks."""
+        if self.is_local:
+            return self.epoch()
+        offset, branches = self._offset(self.first), ""
+        for step in range(1, (self.last - self.first) // _STEP + 1):
+            at = self.first + step * _STEP
+            if self._offset(at) != offset:
+                branches += f" WHEN {self.column} < {self._literal(at)} THEN {offset}"
+                offset = self._offset(at)
+        if branches:
+            return f"({self.epoch()} + CASE{branches} ELSE {offset} END)"
+        return f"({self.epoch()} + {offset})" if offset else self.epoch()
+
+    def _offset(self, at: datetime) -> int:
+        seconds = int(
+            (at.astimezone(self.calendar.zone).utcoffset() or timedelta()).total_seconds()
+        )
+        # Hours are counted without the whole hours, so that the one lived twice stays two.
+        return seconds if self.calendar.period == "day" else seconds % 3600

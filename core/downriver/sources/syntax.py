@@ -1,0 +1,92 @@
+"""The few SQL expressions of a profile that warehouses spell differently."""
+
+import re
+from datetime import datetime
+from enum import Enum, auto
+from typing import ClassVar
+
+
+class ValueType(Enum):
+    """What can be measured of a column follows from this."""
+
+    INTEGER = auto()
+    # Exact or floating, and so perhaps NaN or infinite.
+    FRACTION = auto()
+    TEXT = auto()
+    BOOLEAN = auto()
+    UUID = auto()
+    DATE = auto()
+    WALL_TIME = auto()
+    INSTANT = auto()
+    # JSON, arrays, geometry and the rest: only their nulls are counted.
+    OTHER = auto()
+
+    @property
+    def is_number(self) -> bool:
+        return self in (ValueType.INTEGER, ValueType.FRACTION)
+
+    @property
+    def is_time(self) -> bool:
+        return self in (ValueType.DATE, ValueType.WALL_TIME, ValueType.INSTANT)
+
+
+_TYPES = {
+    ValueType.INTEGER: r"u?(tiny|small|medium|big|huge)?int(eger|\d+)?|long|short|byte",
+    ValueType.FRACTION: r"(big)?(numeric|decimal)|number|real|float\d*|double( precision)?",
+    ValueType.TEXT: r"(tiny|medium|long|ci)?text|n?(var|bp)?char|character( varying)?|string|enum",
+    ValueType.BOOLEAN: r"bool(ean)?",
+    ValueType.UUID: r"uuid",
+    ValueType.DATE: r"date",
+    ValueType.WALL_TIME: r"datetime|timestamp(_ntz|_m?s|_ns| without time zone)?",
+    ValueType.INSTANT: r"timestamp(tz|_l?tz| with time zone)",
+}
+_DECORATION = re.compile(r"\(.*\)| unsigned| zerofill", re.S)
+
+
+class Syntax:
+    """Standard SQL. Every session's time zone is UTC."""
+
+    # Types whose name means something else here than it does elsewhere.
+    own_types: ClassVar[dict[str, ValueType]] = {}
+    most_expressions: ClassVar[int] = 1500
+    # Keeps a subquery's expressions from being computed again at each use.
+    subquery_fence: ClassVar[str] = ""
+
+    def value_type(self, spelled: str) -> ValueType:
+        name = _DECORATION.sub("", spelled.lower()).strip()
+        fitting = (kind for kind, names in _TYPES.items() if re.fullmatch(names, name))
+        return self.own_types.get(name) or next(fitting, ValueType.OTHER)
+
+    def epoch(self, column: str, kind: ValueType) -> str:
+        """Seconds since 1970, reading a date or a wall time as if it were in UTC."""
+        return f"EXTRACT(EPOCH FROM {column})"
+
+    def time_literal(self, at: datetime, kind: ValueType) -> str:
+        """Of the column's own type, so that an index or a partition can be used."""
+        if kind is ValueType.DATE:
+            return f"DATE '{at:%Y-%m-%d}'"
+        return f"TIMESTAMP '{at:%Y-%m-%d %H:%M:%S.%f}'"
+
+    def text(self, column: str) -> str:
+        """Compares byte by byte."""
+        return f"CAST({column} AS VARCHAR)"
+
+    def finite(self, column: str) -> str:
+        """Null in place of NaN and the infinities, which alone do not cancel themselves."""
+        return f"CASE WHEN {column} - {column} = 0 THEN {column} END"
+
+    def distinct(self, value: str) -> str:
+        return f"COUNT(DISTINCT {value})"
+
+    def mean(self, value: str) -> str:
+        return f"AVG({value})"
+
+    def rank(self, value: str, partition: str | None) -> str | None:
+        """A window expression that `quantile` needs, where there is no aggregate for it."""
+        return None
+
+    def quantile(self, value: str, share: float, rank: str) -> str:
+        return f"PERCENTILE_DISC({share}) WITHIN GROUP (ORDER BY {value})"
+
+    def sample(self, table: str, share: float) -> str:
+        return f"{table} TABLESAMPLE SYSTEM ({100 * share:.6f})"
