@@ -289,3 +289,109 @@ def upgrade() -> None:
         sa.Column("health", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("subject_id"),
     )
+    op.create_table(
+        "events",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("digest", sa.UUID(), nullable=False),
+        sa.Column(
+            "received_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("now()"),
+            nullable=False,
+        ),
+        sa.Column("body", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("digest", name="events_digest_key"),
+    )
+    op.create_table(
+        "pending_events",
+        sa.Column("event_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column(
+            "received_at",
+            sa.DateTime(timezone=True),
+            server_default=sa.text("now()"),
+            nullable=False,
+        ),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("event_id"),
+    )
+    op.create_table(
+        "set_aside_events",
+        sa.Column("event_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("event_id"),
+    )
+    op.create_table(
+        "producers",
+        sa.Column("id", sa.UUID(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("namespace", sa.Text(), nullable=False),
+        sa.Column("newest_event_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "dbt_nodes",
+        sa.Column("id", sa.UUID(), nullable=False),
+        sa.Column("node", JSONB(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "incidents",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("severity", sa.Text(), nullable=False),
+        sa.Column("cause_id", sa.BigInteger(), nullable=False),
+        sa.Column("owners", sa.ARRAY(sa.Text()), nullable=False),
+        sa.Column("owners_reason", sa.Text(), nullable=False),
+        sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("resolved_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("absorbed_by", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["absorbed_by"], ["incidents.id"], name="incidents_absorbed_by_fkey"
+        ),
+        sa.ForeignKeyConstraint(["cause_id"], ["findings.id"], name="incidents_cause_id_fkey"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("incidents_absorbed_by_idx", "incidents", ["absorbed_by"])
+    op.create_index("incidents_state_id_idx", "incidents", ["state", "id"])
+    op.create_table(
+        "incident_findings",
+        sa.Column("finding_id", sa.BigInteger(), nullable=False),
+        sa.Column("incident_id", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["finding_id"], ["findings.id"], name="incident_findings_finding_id_fkey"
+        ),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incidents.id"], name="incident_findings_incident_id_fkey"
+        ),
+        sa.PrimaryKeyConstraint("finding_id"),
+    )
+    op.create_index("incident_findings_incident_id_idx", "incident_findings", ["incident_id"])
+    op.create_table(
+        "alerts",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("idempotency_key", sa.UUID(), nullable=False),
+        sa.Column("incident_id", sa.BigInteger(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("team", sa.Text(), nullable=True),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("cause_id", sa.BigInteger(), nullable=False),
+        sa.Column("severity", sa.Text(), nullable=False),
+        sa.Column("incident", JSONB(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("next_attempt_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["incident_id"], ["incidents.id"], name="alerts_incident_id_fkey"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("alerts_incident_id_idx", "alerts", ["incident_id"])
+    op.create_index(
+        "alerts_unsent_idx",
+        "alerts",
+        ["channel", "id"],
+        postgresql_where=sa.text("next_attempt_at IS NOT NULL"),
+    )

@@ -64,7 +64,7 @@ class Attributes:
 
     def store(self, db: Connection) -> dict[str, Values]:
         """Returns all values of the subjects for which one that is no facet changed."""
-        stored = _load(db, self._stated)
+        stored = _load(db, self._stated) if self._stated else {}
         rows, facet_rows, changed = [], [], {}
         for subject, given in self._stated.items():
             before = stored.get(subject, {})

@@ -18,11 +18,15 @@ def document_id(body: Any) -> str:
     return content_id(jsonb.encode(body))
 
 
+def missing_documents(db: Connection, ids: Collection[str], table: Table = documents) -> list[str]:
+    if not ids:
+        return []
+    return sorted(set(ids).difference(db.scalars(select(table.c.id).where(among(table.c.id, ids)))))
+
+
 def store_documents(db: Connection, bodies: Mapping[str, Any], table: Table = documents) -> None:
-    if bodies:
-        stored = set(db.scalars(select(table.c.id).where(among(table.c.id, bodies))))
-        rows = [{"id": key, "body": bodies[key]} for key in sorted(bodies.keys() - stored)]
-        bulk.insert_missing(db, table, rows)
+    rows = [{"id": key, "body": bodies[key]} for key in missing_documents(db, bodies, table)]
+    bulk.insert_missing(db, table, rows)
 
 
 def load_documents(

@@ -53,7 +53,9 @@ class Owners:
                 found[dataset] = Ownership(self.teams(names), "they own the job that writes it")
         return {each: found.get(each, Ownership()) for each in main_ids}
 
-    def of_jobs(self, job_ids: Collection[str]) -> dict[str, tuple[str, ...]]:
+    def of_jobs(
+        self, job_ids: Collection[str], *, inherit: bool = True
+    ) -> dict[str, tuple[str, ...]]:
         """A job without owners of its own has those of its nearest owned parent."""
         claims: dict[str, tuple[str, ...]] = {}
         parents: dict[str, str | None] = {}
@@ -66,6 +68,8 @@ class Owners:
                 .where(among(jobs.c.id, asking))
             ).all()
             claims |= {row.id: self.teams(row.owners) for row in rows if row.owners}
+            if not inherit:
+                break
             parents |= {row.id: row.parent_id for row in rows}
             asking = {r.parent_id for r in rows if r.parent_id and not r.owners} - parents.keys()
         return {job: _inherited(job, claims, parents) for job in job_ids}

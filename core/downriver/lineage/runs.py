@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, Row, func, or_, select
 
 from downriver.errors import NotFoundError
-from downriver.lineage.tables import dataset_reports, datasets, runs
+from downriver.lineage.tables import dataset_reports, datasets, jobs, runs
 from downriver.store.columns import among
 from downriver.store.ids import is_id
 from downriver.store.paging import Page, Window, fetch_page
@@ -93,6 +93,12 @@ def runs_of_job(db: Connection, job_id: str, window: Window) -> Page[Run]:
 
 def child_runs(db: Connection, run_id: str, window: Window) -> Page[Run]:
     return _newest_first(db, window, parent_id=run_id)
+
+
+def jobs_that_ended_a_run(db: Connection, job_ids: Collection[str]) -> set[str]:
+    ended = select(runs.c.id).where(runs.c.job_id == jobs.c.id, runs.c.ended_at.is_not(None))
+    query = select(jobs.c.id).where(among(jobs.c.id, job_ids))
+    return set(db.scalars(query.where(ended.limit(1).scalar_subquery().is_not(None))))
 
 
 def failed_children(db: Connection, run_ids: Collection[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """Keyset paging: a page costs the same wherever it lies in a list."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -55,8 +55,19 @@ def fetch_page(
         raise
     if len(rows) <= window.limit:
         return Page(rows)
-    keys = [str(value) for value in rows[-2][-len(order) :]]
-    return Page(rows[:-1], base64.urlsafe_b64encode(msgspec.json.encode(keys)).decode())
+    return Page(rows[:-1], _encode([str(value) for value in rows[-2][-len(order) :]]))
+
+
+def page_of_names(names: Iterable[str], window: Window) -> Page[str]:
+    """For a short list that is already in memory."""
+    last = _decode(window.cursor, 1)[0] if window.cursor else None
+    rest = sorted(name for name in names if last is None or name > last)
+    shown = rest[: window.limit]
+    return Page(shown, _encode(shown[-1:]) if len(rest) > len(shown) else None)
+
+
+def _encode(keys: list[str]) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(keys)).decode()
 
 
 def _decode(cursor: str, length: int) -> list[str]:

@@ -11,6 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psycopg
+from psycopg.sql import SQL, Identifier
+
 from downriver.errors import DownriverError
 from downriver.store.binaries import installation_for
 
@@ -35,6 +38,24 @@ class PrivatePostgres:
     def url(self, database: str = "postgres") -> str:
         password = (self.folder / "password").read_text()
         return f"postgresql://{ROLE}:{password}@127.0.0.1:{self.port}/{database}"
+
+    def accepts_connections(self) -> bool:
+        try:
+            psycopg.connect(self.url(), connect_timeout=2).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def database(self, name: str, *, afresh: bool = False) -> str:
+        """Makes the database unless it is there, and returns its URL."""
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            if afresh:
+                connection.execute(SQL("DROP DATABASE IF EXISTS {}").format(Identifier(name)))
+            if not connection.execute(
+                "SELECT FROM pg_database WHERE datname = %s", [name]
+            ).rowcount:
+                connection.execute(SQL("CREATE DATABASE {}").format(Identifier(name)))
+        return self.url(name)
 
     def initialize(self) -> None:
         """Makes the data folder, unless it is there."""

@@ -1,6 +1,6 @@
 """What gets judged, and how a stage that wrote facts asks for it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from enum import StrEnum
 
@@ -22,4 +22,11 @@ def mark_for_judging(
     db: Connection, subject_type: SubjectType, ids: Iterable[str], at: datetime | None = None
 ) -> None:
     """Call it last in the transaction that wrote new facts about these subjects."""
-    work.mark_due(db, work.Stage.JUDGE, map(subject_type.work_key, ids), at)
+    mark_subjects(db, {subject_type: ids}, at)
+
+
+def mark_subjects(
+    db: Connection, subjects: Mapping[SubjectType, Iterable[str]], at: datetime | None = None
+) -> None:
+    keys = (kind.work_key(each) for kind, ids in subjects.items() for each in ids)
+    work.mark_due(db, work.Stage.JUDGE, keys, at)

@@ -1,0 +1,1 @@
+"""Turns dbt's artifacts into OpenLineage events, so that they go through the log."""

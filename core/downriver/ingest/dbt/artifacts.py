@@ -1,0 +1,175 @@
+"""The members of dbt's artifacts that Downriver reads."""
+
+from typing import Any, Self
+
+import msgspec
+
+from downriver.errors import DownriverError
+
+FILES = ("manifest", "run_results", "catalog", "sources")
+
+Meta = dict[str, Any]
+
+
+class Metadata(msgspec.Struct):
+    generated_at: str
+    invocation_id: str | None = None
+    adapter_type: str | None = None
+
+
+class DependsOn(msgspec.Struct):
+    nodes: list[str] = []
+
+
+class NodeConfig(msgspec.Struct):
+    materialized: str | None = None
+    group: str | None = None
+    severity: str | None = None
+    meta: Meta | None = None
+
+
+class TestMetadata(msgspec.Struct):
+    name: str
+
+
+class Node(msgspec.Struct, omit_defaults=True):
+    """A model, seed, snapshot, test or source."""
+
+    unique_id: str
+    name: str
+    resource_type: str
+    database: str | None = None
+    schema: str | None = None
+    alias: str | None = None
+    identifier: str | None = None
+    description: str | None = None
+    tags: list[str] | None = None
+    meta: Meta | None = None
+    source_meta: Meta | None = None
+    config: NodeConfig = msgspec.field(default_factory=NodeConfig)
+    depends_on: DependsOn = msgspec.field(default_factory=DependsOn)
+    language: str | None = None
+    compiled_code: str | None = None
+    loaded_at_field: str | None = None
+    freshness: Meta | None = None
+    attached_node: str | None = None
+    column_name: str | None = None
+    test_metadata: TestMetadata | None = None
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return self.config.materialized == "ephemeral"
+
+    @property
+    def is_built(self) -> bool:
+        return self.resource_type in ("model", "seed", "snapshot") and not self.is_ephemeral
+
+    @property
+    def table(self) -> str:
+        return self.qualified(self.identifier or self.alias or self.name)
+
+    def qualified(self, name: str) -> str:
+        return ".".join(filter(None, [self.database, self.schema, name]))
+
+
+class Owner(msgspec.Struct):
+    name: str | None = None
+    email: str | list[str] | None = None
+
+    def spellings(self) -> list[str]:
+        return as_names(self.name or self.email)
+
+
+class Group(msgspec.Struct):
+    name: str
+    owner: Owner | None = None
+
+
+class Exposure(msgspec.Struct):
+    unique_id: str
+    name: str
+    type: str | None = None
+    url: str | None = None
+    owner: Owner | None = None
+    meta: Meta | None = None
+    config: NodeConfig = msgspec.field(default_factory=NodeConfig)
+    depends_on: DependsOn = msgspec.field(default_factory=DependsOn)
+
+
+class Manifest(msgspec.Struct):
+    metadata: Metadata
+    nodes: dict[str, Node]
+    sources: dict[str, Node] = {}
+    exposures: dict[str, Exposure] = {}
+    groups: dict[str, Group] = {}
+    parent_map: dict[str, list[str]] | None = None
+
+
+class Timing(msgspec.Struct):
+    name: str
+    started_at: str | None = None
+    completed_at: str | None = None
+
+
+class Result(msgspec.Struct):
+    unique_id: str
+    status: str
+    timing: list[Timing] = []
+    message: str | int | None = None
+    failures: int | None = None
+    adapter_response: Meta | None = None
+    # Of a source's freshness.
+    snapshotted_at: str | None = None
+    max_loaded_at_time_ago_in_s: float | None = None
+    criteria: Meta | None = None
+    error: str | None = None
+
+
+class Results(msgspec.Struct):
+    metadata: Metadata
+    results: list[Result]
+    args: Meta = {}
+
+
+class CatalogColumn(msgspec.Struct):
+    name: str
+    type: str | None = None
+    index: int = 0
+
+
+class CatalogTable(msgspec.Struct):
+    columns: dict[str, CatalogColumn] = {}
+
+
+class Catalog(msgspec.Struct):
+    metadata: Metadata
+    nodes: dict[str, CatalogTable] = {}
+    sources: dict[str, CatalogTable] = {}
+
+
+class Upload(msgspec.Struct):
+    namespace: str
+    job_namespace: str = "dbt"
+    manifest: Manifest | None = None
+    run_results: Results | None = None
+    catalog: Catalog | None = None
+    sources: Results | None = None
+
+    @classmethod
+    def of(cls, body: Any) -> Self:
+        try:
+            upload = msgspec.convert(body, cls, strict=False)
+        except msgspec.ValidationError as error:
+            raise DownriverError(f"Not dbt's artifacts: {error}") from error
+        if not any(getattr(upload, name) for name in FILES):
+            raise DownriverError(f"Send at least one of {', '.join(FILES)}.")
+        return upload
+
+
+def as_names(given: Any) -> list[str]:
+    """`meta.owner` may be a name, a list of names, or a mapping like a group's owner."""
+    if isinstance(given, dict):
+        return as_names(given.get("name") or given.get("email"))
+    if isinstance(given, list):
+        return [name for each in given for name in as_names(each)]
+    return [] if given in (None, "") else [str(given)]

@@ -1,0 +1,118 @@
+"""The durable log of events. Everything in the graph can be derived from it again."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import psycopg
+import zstandard
+from sqlalchemy import Connection, func, select, text
+
+from downriver.ingest.tables import events, pending_events, set_aside_events
+from downriver.store import bulk
+from downriver.store.columns import among
+from downriver.store.ids import content_id
+from downriver.store.paging import Page, Window, fetch_page
+
+_APPEND = """
+    WITH given AS (
+        SELECT * FROM unnest(%b::text[]::uuid[], %b::bytea[], %b::int[])
+            WITH ORDINALITY given (digest, body, size, place)),
+    stored AS (
+        INSERT INTO events (digest, body) SELECT digest, body FROM given ORDER BY place
+        ON CONFLICT (digest) DO NOTHING RETURNING id, digest)
+    INSERT INTO pending_events (event_id, size)
+    SELECT id, size FROM stored JOIN given USING (digest)"""
+
+
+class LoggedEvent(NamedTuple):
+    id: int
+    digest: str
+    body: bytes
+
+
+class SetAside(NamedTuple):
+    id: int
+    received_at: datetime
+    reason: str
+
+
+def append(connection: psycopg.Connection[Any], canonical_events: Sequence[bytes]) -> None:
+    """Stores events in one statement, and skips those it has. The connection is in autocommit."""
+    by_digest = {content_id(event): event for event in canonical_events}
+    if not by_digest:
+        return
+    columns = (
+        list(by_digest),
+        [zstandard.compress(event) for event in by_digest.values()],
+        [len(event) for event in by_digest.values()],
+    )
+    try:
+        connection.execute(_APPEND, columns)
+    except psycopg.errors.DeadlockDetected:
+        # Two batches held the same events in another order. Sorting them would prevent that, but
+        # would let the projector see a batch's runs in pieces.
+        connection.execute(_APPEND, columns)
+
+
+def take_pending(db: Connection, most_events: int, most_bytes: int) -> list[LoggedEvent]:
+    """The oldest events not yet projected. They count as projected once the transaction commits."""
+    ids = db.scalars(
+        text("""
+            DELETE FROM pending_events WHERE event_id = ANY(ARRAY(
+                SELECT event_id FROM (
+                    SELECT event_id, sum(size) OVER (ORDER BY event_id) - size AS bytes_before
+                    FROM (SELECT * FROM pending_events ORDER BY event_id LIMIT :events) oldest
+                ) sized
+                WHERE bytes_before < :bytes))
+            RETURNING event_id"""),
+        {"events": most_events, "bytes": most_bytes},
+    ).all()
+    return events_by_id(db, ids)
+
+
+def events_by_id(db: Connection, ids: Collection[int]) -> list[LoggedEvent]:
+    if not ids:
+        return []
+    query = select(events.c.id, events.c.digest, events.c.body).where(among(events.c.id, ids))
+    unpack = zstandard.ZstdDecompressor().decompress
+    rows = db.execute(query.order_by(events.c.id))
+    return [LoggedEvent(key, digest, unpack(body)) for key, digest, body in rows]
+
+
+def whole_log(db: Connection, page_size: int = 500) -> Iterator[list[LoggedEvent]]:
+    last = 0
+    while ids := db.scalars(
+        select(events.c.id).where(events.c.id > last).order_by(events.c.id).limit(page_size)
+    ).all():
+        yield events_by_id(db, ids)
+        last = ids[-1]
+
+
+def page_of_log(db: Connection, window: Window) -> Page[LoggedEvent]:
+    page = fetch_page(db, select(events.c.id), [events.c.id], window)
+    return Page(events_by_id(db, [row.id for row in page.items]), page.next)
+
+
+def set_aside(db: Connection, event_id: int, reason: str) -> None:
+    bulk.upsert(db, set_aside_events, [{"event_id": event_id, "reason": reason}])
+
+
+def set_aside_page(db: Connection, window: Window) -> Page[SetAside]:
+    query = select(events.c.id, events.c.received_at, set_aside_events.c.reason).join(
+        set_aside_events, set_aside_events.c.event_id == events.c.id
+    )
+    page = fetch_page(db, query, [events.c.id], window, descending=True)
+    return page.map(lambda row: SetAside(row.id, row.received_at, row.reason))
+
+
+def counts(db: Connection) -> dict[str, int]:
+    tables = {"events": events, "backlog": pending_events, "set_aside": set_aside_events}
+    totals = (select(func.count()).select_from(t).scalar_subquery() for t in tables.values())
+    return dict(zip(tables, db.execute(select(*totals)).one(), strict=True))
+
+
+def oldest_pending_arrival(db: Connection) -> datetime | None:
+    query = select(pending_events.c.received_at).order_by(pending_events.c.event_id).limit(1)
+    arrival: datetime | None = db.scalar(query)
+    return arrival

@@ -1,0 +1,108 @@
+"""Takes pending events from the log into the graph."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import DBAPIError
+
+from downriver.ingest import log
+from downriver.ingest.event import Event, parse_event
+from downriver.ingest.extract import Extract
+from downriver.ingest.log import LoggedEvent
+from downriver.ingest.producers import producer_of
+from downriver.ingest.save import save
+from downriver.lineage.datasets import main_ids
+from downriver.lineage.runs import Run, runs_by_id
+from downriver.store import locks
+from downriver.store.subjects import SubjectType, mark_subjects
+from downriver.wording import first_line
+
+logger = logging.getLogger(__name__)
+
+BATCH_EVENTS = 2000
+BATCH_BYTES = 32 * 2**20
+
+# SQLSTATE classes that a value in an event can cause: bad data, a constraint, a size limit.
+_FAULTS_OF_AN_EVENT = ("21", "22", "23", "54")
+
+Touched = tuple[set[str], set[str]]
+
+
+def project_pending(engine: Engine, most_events: int = BATCH_EVENTS) -> int:
+    """Projects one batch, unless another projector is at work. Returns how many events it took."""
+    with engine.begin() as db:
+        if not log.oldest_pending_arrival(db) or not locks.try_hold(db, locks.Lock.GRAPH):
+            return 0
+        batch = log.take_pending(db, most_events, BATCH_BYTES)
+        datasets, jobs = project(db, batch)
+        # A name that has just become an alias is judged too, which resolves its findings.
+        datasets |= set(main_ids(db, datasets).values())
+        mark_subjects(db, {SubjectType.DATASET: datasets, SubjectType.JOB: jobs})
+    return len(batch)
+
+
+def project(db: Connection, batch: Sequence[LoggedEvent]) -> Touched:
+    """Halves a batch that fails, until the event to blame is alone and can be set aside."""
+    try:
+        with db.begin_nested():
+            return _project(db, batch)
+    except Exception as error:
+        if not _is_fault_of_an_event(error):
+            raise
+        if len(batch) == 1:
+            logger.exception("Event %s is set aside", batch[0].id)
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            log.set_aside(db, batch[0].id, first_line(f"{type(cause).__name__}: {cause}"))
+            return set(), set()
+    middle = len(batch) // 2
+    first, second = project(db, batch[:middle]), project(db, batch[middle:])
+    return first[0] | second[0], first[1] | second[1]
+
+
+def _is_fault_of_an_event(error: Exception) -> bool:
+    if isinstance(error, DBAPIError):
+        return (getattr(error.orig, "sqlstate", None) or "").startswith(_FAULTS_OF_AN_EVENT)
+    return not isinstance(error, MemoryError)
+
+
+def _project(db: Connection, batch: Sequence[LoggedEvent]) -> Touched:
+    extract = Extract()
+    events = list(_tidied(batch))
+    for event in events:
+        extract.add_event(event)
+    replaced, by_run = _whole_runs(db, [event for event in events if event.run_key])
+    for key, run_events in by_run.items():
+        extract.add_run(key, run_events)
+    return save(db, extract, replaced)
+
+
+def _tidied(logged: Sequence[LoggedEvent]) -> Iterator[Event]:
+    for event in map(parse_event, logged):
+        if tidied := producer_of(event).tidy(event):
+            yield tidied
+
+
+def _whole_runs(db: Connection, new: list[Event]) -> tuple[list[Run], dict[str, list[Event]]]:
+    """The stored runs that these events belong to, and every run's events, old and new."""
+    if not new:
+        return [], {}
+    keys = {event.run_key or "" for event in new}
+    twins = {twin for event in new if (twin := producer_of(event).twin_id(event))}
+    fallbacks = {event.run_key or "" for event in new if producer_of(event).is_fallback}
+    stored = runs_by_id(db, keys | twins, twin_of=fallbacks)
+    old = _tidied(log.events_by_id(db, {each for run in stored for each in run.event_ids}))
+
+    by_run: dict[str, list[Event]] = defaultdict(list)
+    twin_of: dict[str, str] = {}
+    for event in {event.log_id: event for event in (*old, *new)}.values():
+        by_run[event.run_key or ""].append(event)
+        if twin := producer_of(event).twin_id(event):
+            twin_of[event.run_key or ""] = twin
+    # A fallback's run stands alone only while no other producer has reported it.
+    for key, twin in twin_of.items():
+        by_run[key] += by_run.get(twin, ())
+    for twin in twin_of.values():
+        by_run.pop(twin, None)
+    return stored, by_run

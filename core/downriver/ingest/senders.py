@@ -1,0 +1,37 @@
+"""Which producers have sent events, and when each last did."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from downriver.ingest.tables import producers
+from downriver.store import bulk
+from downriver.store.ids import stable_id
+
+
+class Sender(NamedTuple):
+    name: str
+    # Its jobs' namespace.
+    namespace: str
+    newest_event_at: datetime
+
+
+def note_senders(db: Connection, newest: Mapping[tuple[str, str], datetime]) -> None:
+    bulk.insert(
+        db,
+        producers,
+        [
+            {"id": stable_id(*sender), **Sender(*sender, at)._asdict()}
+            for sender, at in newest.items()
+        ],
+        """ON CONFLICT (id) DO UPDATE SET newest_event_at = excluded.newest_event_at
+           WHERE excluded.newest_event_at > producers.newest_event_at""",
+    )
+
+
+def silent_since(db: Connection, at: datetime) -> list[Sender]:
+    query = select(*(producers.c[field] for field in Sender._fields))
+    query = query.where(producers.c.newest_event_at < at).order_by(producers.c.newest_event_at)
+    return [Sender(*row) for row in db.execute(query)]

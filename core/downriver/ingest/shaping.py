@@ -1,0 +1,138 @@
+"""Works out a claim's edges: from its lists, its lineage facets and, where they lack, its SQL."""
+
+from dataclasses import dataclass, field
+
+from downriver.ingest import facets
+from downriver.ingest.claim import Claim, ClaimedDataset
+from downriver.ingest.explicit_lineage import ExplicitLineage, Feeds
+from downriver.ingest.producers.generic import Producer
+from downriver.ingest.sql_lineage import SqlLineage
+from downriver.lineage.columns import DIRECT, INDIRECT, ColumnLink, ColumnMap, overlaps
+from downriver.lineage.documents import document_id
+from downriver.lineage.names import DatasetName
+from downriver.lineage.origins import Origin
+from downriver.lineage.periods import EdgeKey, Shape
+from downriver.lineage.sql.script import UnreadableSqlError
+
+Pair = tuple[str | None, str | None]
+
+
+@dataclass
+class Shaped:
+    shape: Shape
+    column_maps: dict[str, ColumnMap] = field(default_factory=dict)
+    names: set[DatasetName] = field(default_factory=set)
+
+
+def shape_of(claim: Claim, sql: facets.Sql | None, producer: Producer) -> Shaped:
+    explicit = ExplicitLineage(claim)
+    listed = {each.name.id: each for each in (*claim.outputs, *claim.inputs)}
+    phantoms = {
+        key for key, name in explicit.names.items() if not producer.may_be_dataset(name.name)
+    }
+    _forget(explicit, phantoms - listed.keys())
+    parsed, problem = None, None
+    if sql and sql.query.strip() and _lacks_something(claim, explicit):
+        others = [ClaimedDataset(n) for k, n in explicit.names.items() if k not in listed]
+        try:
+            known = [*claim.inputs, *claim.outputs, *others]
+            parsed = SqlLineage(sql, claim, known, names_datasets=producer.sql_names_datasets)
+        except UnreadableSqlError as error:
+            problem = str(error)
+    if parsed:
+        _forget(explicit, _local_names(explicit, parsed) - listed.keys())
+
+    origins = dict.fromkeys(
+        _listed_pairs(claim, explicit, inlined=parsed is not None), claim.origin
+    )
+    for pair in parsed.maps if parsed else ():
+        origins.setdefault(pair, Origin.SQL)
+    edges, maps = [], {}
+    for pair in _without_covered_halves(list(origins)):
+        column_map = _column_map(pair, listed, explicit, parsed)
+        map_id = document_id(column_map) if column_map else None
+        if map_id and column_map:
+            maps[map_id] = column_map
+        edges.append((EdgeKey(*pair, origins[pair]), map_id))
+
+    names = {*explicit.names.values(), *(parsed.names.values() if parsed else ())}
+    names |= {each.old_name for each in claim.outputs if each.old_name}
+    on_edges = {end for key, _ in edges for end in key[:2]}
+    # SQL that was not needed still has its say: the event was whole without it.
+    spoke = (claim.origin,) if problem or not sql else (claim.origin, Origin.SQL)
+    shape = Shape(tuple(sorted(edges, key=str)), spoke, problem)
+    return Shaped(shape, maps, {name for name in names if name.id in on_edges})
+
+
+def _lacks_something(claim: Claim, explicit: ExplicitLineage) -> bool:
+    """Column lineage that tells of no filter or join cannot prove that a column is unused."""
+    if not claim.inputs or not claim.outputs:
+        return True
+    return not all(
+        any(link.type == INDIRECT for links in explicit.feeds[key].links.values() for link in links)
+        for key in (output.name.id for output in claim.outputs)
+    )
+
+
+def _local_names(explicit: ExplicitLineage, parsed: SqlLineage) -> set[str]:
+    """Common table expressions that the producer's own parser took for tables."""
+    return {
+        key
+        for key, name in explicit.names.items()
+        if name.name.rpartition(".")[2].casefold() in parsed.local_names and key not in parsed.names
+    }
+
+
+def _forget(explicit: ExplicitLineage, phantoms: set[str]) -> None:
+    for phantom in phantoms:
+        del explicit.names[phantom]
+        for feeds in explicit.feeds.values():
+            feeds.columns -= {link.target for link in feeds.links.pop(phantom, ())}
+
+
+def _listed_pairs(claim: Claim, explicit: ExplicitLineage, *, inlined: bool) -> list[Pair]:
+    inputs = [each.name.id for each in claim.inputs]
+    if inlined:
+        inputs = [each for each in inputs if each not in claim.inlined]
+    pairs: list[Pair] = [(each, None) for each in (*inputs, *explicit.read_only)]
+    pairs += [(each.old_name.id, each.name.id) for each in claim.outputs if each.old_name]
+    for output in {*(each.name.id for each in claim.outputs), *explicit.feeds}:
+        feeds = explicit.feeds.get(output, Feeds())
+        sources = [None, *feeds.links, *([] if feeds.is_exclusive else inputs)]
+        pairs += [(source, output) for source in sources]
+    return pairs
+
+
+def _without_covered_halves(pairs: list[Pair]) -> list[Pair]:
+    whole = [pair for pair in pairs if None not in pair]
+    read, written = {None, *(a for a, _ in whole)}, {None, *(b for _, b in whole)}
+    halves = [(a, b) for a, b in pairs if None in (a, b) and (a not in read or b not in written)]
+    return whole + halves
+
+
+def _column_map(
+    pair: Pair,
+    listed: dict[str, ClaimedDataset],
+    explicit: ExplicitLineage,
+    parsed: SqlLineage | None,
+) -> ColumnMap | None:
+    source, output = pair
+    if source is None or output is None:
+        return None
+    claimed = listed.get(output)
+    if claimed and claimed.old_name and claimed.old_name.id == source:
+        return ColumnMap(passes_through=True)
+    feeds = explicit.feeds.get(output, Feeds())
+    links = list(feeds.links.get(source, ()))
+    if parsed and (from_sql := parsed.maps.get(pair)):
+        # The SQL accounts for every column, so the event's vague links add nothing.
+        links = [link for link in links if link.source is not None]
+        told = {(link.source, link.target) for link in links}
+        links += [
+            each for m in from_sql for each in m.links if (each.source, each.target) not in told
+        ]
+        return ColumnMap.of(links, any(each.passes_through for each in from_sql))
+    if not links:
+        return None
+    untold = [c for c in (claimed.columns if claimed else ()) if not overlaps(c, feeds.columns)]
+    return ColumnMap.of([*links, *(ColumnLink(None, column, DIRECT) for column in untold)])

@@ -1,0 +1,72 @@
+"""Writes runs and their reports, and derives again what depends on them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from downriver.lineage import liveness
+from downriver.lineage.edges import refresh_declared_edges, refresh_run_edges
+from downriver.lineage.runs import DatasetReport, Run, RunState
+from downriver.lineage.schemas import refresh_versions
+from downriver.lineage.tables import dataset_reports, declarations, runs
+from downriver.store import bulk
+from downriver.store.columns import among
+
+
+def replace_runs(db: Connection, before: Sequence[Run], after: Sequence[Run]) -> set[str]:
+    """Returns the datasets whose edges changed."""
+    if gone := {run.id for run in before} - {run.id for run in after}:
+        db.execute(runs.delete().where(among(runs.c.id, gone)))
+    bulk.upsert(db, runs, after)
+    shaped = [run for run in (*before, *after) if run.shape_id]
+    return refresh_run_edges(db, _earliest((run.job_id, run.first_at) for run in shaped))
+
+
+def replace_reports(
+    db: Connection, of_runs: Collection[str], reports: Sequence[DatasetReport]
+) -> set[str]:
+    """Returns the datasets that may have been dropped or brought back."""
+    columns = dataset_reports.c
+    removed = db.execute(
+        dataset_reports.delete()
+        .where(among(columns.run_id, of_runs))
+        .returning(columns.dataset_id, columns.change, columns.observed_at, columns.wrote)
+    ).all()
+    bulk.insert_missing(db, dataset_reports, reports)
+    touched: list[Any] = [*removed, *reports]
+    refresh_versions(db, _earliest((r.dataset_id, r.observed_at) for r in touched if r.observed_at))
+    changed = {each.dataset_id for each in touched if each.change}
+    unwritten = {each.dataset_id for each in removed if each.wrote}
+    written = {each.dataset_id for each in reports if each.wrote}
+    return changed | unwritten | liveness.now_dropped(db, written)
+
+
+def add_declarations(db: Connection, rows: Sequence[dict[str, Any]]) -> set[str]:
+    """Returns the datasets whose edges changed."""
+    bulk.insert_missing(db, declarations, rows)
+    return refresh_declared_edges(db, {row["job_id"] for row in rows})
+
+
+def jobs_of_relatives(db: Connection, changed: Sequence[Run]) -> set[str]:
+    """The jobs of failed parents and children: whether a failure counts depends on both."""
+    found: set[str] = set()
+    for own, other in ((runs.c.id, runs.c.parent_id), (runs.c.parent_id, runs.c.id)):
+        upwards = own is runs.c.id
+        ids = {run.parent_id if upwards else run.id for run in changed if run.ended_at}
+        seen: set[str | None] = {None}
+        while ids := ids - seen:
+            seen |= ids
+            failed = select(runs.c.job_id, other).filter_by(state=RunState.FAILED)
+            rows = db.execute(failed.where(among(own, ids))).all()
+            found |= {job for job, _ in rows}
+            ids = {following for _, following in rows}
+    return found
+
+
+def _earliest(times: Iterable[tuple[str, datetime]]) -> dict[str, datetime]:
+    earliest: dict[str, datetime] = {}
+    for key, at in times:
+        earliest[key] = min(at, earliest.get(key, at))
+    return earliest

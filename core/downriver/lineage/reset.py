@@ -1,0 +1,47 @@
+"""Forgets what was derived from events, and keeps what came from sources and the configuration."""
+
+from sqlalchemy import Connection, select
+
+from downriver.lineage import tables
+from downriver.lineage.aliases import LinkOrigin, relink
+from downriver.lineage.claims import ClaimOrigin
+from downriver.lineage.origins import Origin
+from downriver.lineage.schemas import SOURCE
+
+_ONLY_FROM_EVENTS = (
+    tables.assertions,
+    tables.attributes,
+    tables.dataset_reports,
+    tables.declarations,
+    tables.edge_checkpoints,
+    tables.edges,
+    tables.facets,
+    tables.job_dependencies,
+    tables.job_names,
+    tables.jobs,
+    tables.runs,
+    tables.shapes,
+)
+
+
+def forget_events(db: Connection) -> None:
+    """Deletes rather than truncates, so that readers see the old graph until the commit."""
+    for table in _ONLY_FROM_EVENTS:
+        db.execute(table.delete())
+    versions, claims, inputs = tables.schema_versions, tables.owner_claims, tables.consumer_inputs
+    db.execute(versions.delete().where(versions.c.observer != SOURCE))
+    db.execute(claims.delete().where(claims.c.origin.in_([ClaimOrigin.FACET, ClaimOrigin.GROUP])))
+    db.execute(inputs.delete().where(inputs.c.origin != Origin.DECLARATION))
+    linked = db.scalars(
+        select(tables.alias_links.c.dataset_id).filter_by(origin=LinkOrigin.SYMLINK)
+    )
+    relink(db, LinkOrigin.SYMLINK, dict.fromkeys(linked))
+    # The names stay, so that every id that was ever given out goes on working.
+    db.execute(tables.datasets.update().values(in_events=False, ephemeral=False))
+
+
+def all_subjects(db: Connection) -> tuple[list[str], list[str]]:
+    """The ids of all datasets' names, and of all jobs."""
+    return list(db.scalars(select(tables.datasets.c.id))), list(
+        db.scalars(select(tables.jobs.c.id))
+    )

@@ -1,0 +1,18 @@
+"""Tells one version of a job's SQL from another."""
+
+import re
+
+# sqlglot's tokenizer would do, but this runs for every event and must be far quicker.
+_PIECES = re.compile(
+    r"""(?P<kept> "[^"]*" | `[^`]*` | \b(?:group|order)\s+by\s+\d+(?:,\s?\d+)* )
+      | (?P<comment> --[^\n]* | /\*.*?(?:\*/|\Z) )
+      | '[^'\\]*(?:(?:\\.|'')[^'\\]*)*' | \b\d+(?:\.\d+)?\b""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+)
+_LIST_OF_LITERALS = re.compile(r"\?(?: ?, ?\?)+")
+
+
+def mask_literals(sql: str) -> str:
+    """The SQL without what changes from run to run: literals, comments and white space."""
+    masked = _PIECES.sub(lambda piece: piece["kept"] or (" " if piece["comment"] else "?"), sql)
+    return _LIST_OF_LITERALS.sub("?", " ".join(masked.split()))

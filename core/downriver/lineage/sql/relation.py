@@ -1,0 +1,70 @@
+"""What a query's result is made of, in terms of real tables' columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from downriver.lineage.columns import DIRECT, INDIRECT
+
+# A table's name as written, part by part.
+TableRef = tuple[str, ...]
+
+# Of two direct steps in a row, the later one in this list describes both.
+_STRENGTH = ("IDENTITY", "TRANSFORMATION", "AGGREGATION")
+
+
+class Use(NamedTuple):
+    table: TableRef
+    # None stands for any column.
+    column: str | None
+    type: str = DIRECT
+    subtype: str = "IDENTITY"
+
+    def through(self, kind: str, subtype: str) -> "Use":
+        """This use, as seen after one more step."""
+        if kind == INDIRECT:
+            return self._replace(type=kind, subtype=subtype)
+        if self.type == INDIRECT:
+            return self
+        return self._replace(subtype=max(self.subtype, subtype, key=_STRENGTH.index))
+
+
+@dataclass
+class Relation:
+    # The columns that are known by name, in order.
+    columns: list[tuple[str, set[Use]]] = field(default_factory=list)
+    # The tables whose every column passes through by `*`.
+    stars: list[TableRef] = field(default_factory=list)
+    # What decides which rows there are: filters, joins, grouping.
+    rows: set[Use] = field(default_factory=set)
+    tables: set[TableRef] = field(default_factory=set)
+    # Whether the columns of `stars` come before the named ones.
+    star_leads: bool = True
+    # What any other column is made of, as with the fields of an unnested array.
+    unnamed: set[Use] = field(default_factory=set)
+
+    @classmethod
+    def of_table(cls, table: TableRef) -> "Relation":
+        return cls(stars=[table], tables={table})
+
+    def named(self, name: str) -> set[Use] | None:
+        found = [uses for each, uses in self.columns if each.casefold() == name.casefold()]
+        return set().union(*found) if found else None
+
+    def everything(self) -> set[Use]:
+        named = {use for _, uses in self.columns for use in uses}
+        return named | {Use(table, None) for table in self.stars}
+
+    def absorb_rows(self, others: Iterable["Relation"]) -> None:
+        for other in others:
+            self.rows |= other.rows
+            self.tables |= other.tables
+
+    def renamed(self, names: Sequence[str]) -> "Relation":
+        """Gives the columns new names by position. Behind a `*` no position is certain."""
+        if self.stars:
+            columns = [(name, self.everything()) for name in names]
+        else:
+            columns = [(name, uses) for name, (_, uses) in zip(names, self.columns, strict=False)]
+            columns += self.columns[len(names) :]
+        return Relation(columns, [], self.rows, self.tables)

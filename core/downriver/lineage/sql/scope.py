@@ -1,0 +1,65 @@
+"""Finds what a column's name refers to. In doubt it names every table that may have it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from downriver.lineage.sql.relation import Relation, TableRef, Use
+
+ColumnsOf = Callable[[TableRef], Sequence[str] | None]
+# Common table expressions and temporary tables, by their folded names.
+Named = Mapping[str, Relation]
+
+
+@dataclass
+class Scope:
+    columns_of: ColumnsOf
+    named: Named
+    outer: "Scope | None" = None
+    sources: dict[str, Relation] = field(default_factory=dict)
+    result: Relation = field(default_factory=Relation)
+
+    def resolve(self, parts: Sequence[str]) -> set[Use]:
+        # A table's name or alias may follow a database and a schema, and precede nested fields.
+        for place, part in enumerate(parts[:-1]):
+            for scope in self._outwards():
+                if source := scope.sources.get(part.casefold()):
+                    path = parts[place + 1 :]
+                    return source.everything() if path[0] == "*" else self.member(source, path)
+        return self._unqualified(parts[:-1] if parts[-1] == "*" else parts)
+
+    def member(self, source: Relation, path: Sequence[str]) -> set[Use]:
+        """A column of a source. A schema that lacks it may only be stale."""
+        if (uses := self._known_member(source, path)) is not None:
+            return uses
+        return {Use(table, ".".join(path)) for table in source.stars} | source.unnamed
+
+    def _unqualified(self, path: Sequence[str]) -> set[Use]:
+        alias = self.result.named(path[0])
+        possible = set(alias or ())
+        for scope in self._outwards():
+            sources = scope.sources.values()
+            known = [uses for s in sources if (uses := self._known_member(s, path)) is not None]
+            if known:
+                return possible.union(*known) if scope is not self else set().union(*known)
+            if whole_row := scope.sources.get(path[0].casefold()):
+                return possible | whole_row.everything()
+            for source in sources:
+                if not all(map(self.columns_of, source.stars)) or source.unnamed:
+                    possible |= self.member(source, path)
+        if possible or alias is not None:
+            return possible
+        return {use for source in self.sources.values() for use in self.member(source, path)}
+
+    def _known_member(self, source: Relation, path: Sequence[str]) -> set[Use] | None:
+        uses = source.named(path[0])
+        wanted = path[0].casefold()
+        for table in source.stars:
+            if wanted in map(str.casefold, self.columns_of(table) or ()):
+                uses = {*(uses or ()), Use(table, ".".join(path))}
+        return uses
+
+    def _outwards(self) -> Iterator["Scope"]:
+        scope: Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
