@@ -31,6 +31,10 @@ class Judgement:
     # The subjects that the rule had enough to judge, and those it still has too little for.
     judged: set[str] = field(default_factory=set)
     learning: set[str] = field(default_factory=set)
+    # Those that it should have measured and could not, which keeps them from being ok.
+    unmeasured: set[str] = field(default_factory=set)
+    # Those whose open findings stay open although no rule repeats them.
+    undecided: set[str] = field(default_factory=set)
     # When the verdict on a subject may change although no new fact arrives.
     revisit: dict[str, datetime] = field(default_factory=dict)
 

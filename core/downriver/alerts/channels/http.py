@@ -1,0 +1,60 @@
+"""The one door through which alerts leave over HTTP."""
+
+from collections.abc import Container, Mapping
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+
+import requests
+
+from downriver import __version__
+
+TIMEOUT_SECONDS = 15
+_LONGEST_RETRY_AFTER = timedelta(hours=6)
+
+
+class DeliveryError(Exception):
+    """Its message never holds the channel's URL, which is often the secret."""
+
+    def __init__(
+        self, message: str, *, permanent: bool = False, retry_after: timedelta | None = None
+    ) -> None:
+        super().__init__(message)
+        self.permanent = permanent
+        self.retry_after = retry_after
+
+
+def post(url: str, body: bytes, headers: Mapping[str, str], permanent: Container[int]) -> None:
+    """Only a 2xx succeeds. `permanent` are the statuses after which no retry can help."""
+    own = {"Content-Type": "application/json", "User-Agent": f"downriver/{__version__}"}
+    try:
+        # Streamed, so that the answer's body is never read.
+        with requests.post(
+            url,
+            data=body,
+            headers={**own, **headers},
+            timeout=TIMEOUT_SECONDS,
+            allow_redirects=False,
+            stream=True,
+        ) as response:
+            status, retry_after = response.status_code, response.headers.get("Retry-After")
+    except requests.RequestException as error:
+        raise DeliveryError(f"No answer: {type(error).__name__}.") from None
+    if not HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
+        raise DeliveryError(
+            f"It answered {status}.", permanent=status in permanent, retry_after=_wait(retry_after)
+        )
+
+
+def _wait(retry_after: str | None) -> timedelta | None:
+    """The header holds seconds or a date."""
+    if not retry_after:
+        return None
+    try:
+        if retry_after.strip().isdigit():
+            wait = timedelta(seconds=int(retry_after))
+        else:
+            wait = parsedate_to_datetime(retry_after) - datetime.now(UTC)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return min(max(wait, timedelta(0)), _LONGEST_RETRY_AFTER)

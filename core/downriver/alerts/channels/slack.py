@@ -1,0 +1,47 @@
+"""Slack's incoming webhooks, in Block Kit."""
+
+from typing import Any
+
+import msgspec
+
+from downriver.alerts.channels.http import post
+from downriver.alerts.message import compose
+from downriver.alerts.outbox import Alert
+from downriver.config.alerting import Channel
+from downriver.wording import shortened
+
+_HEADER_LENGTH = 150
+_SECTION_LENGTH = 3000
+# A bad payload, a prohibited action, a missing channel, an archived one.
+_PERMANENT = {400, 403, 404, 410}
+
+
+def send(channel: Channel, alert: Alert) -> None:
+    message = compose(alert.type, alert.role, alert.incident)
+    link = f"<{_escaped(message.url)}|Open the incident>"
+    paragraphs = [message.title, *(f"{label}: {text}" for label, text in message.paragraphs)]
+    payload = {
+        "text": _escaped(f"{message.headline}. {message.title}"),
+        "mrkdwn": False,
+        "blocks": [
+            {"type": "header", "text": _plain(message.headline, _HEADER_LENGTH)},
+            *({"type": "section", "text": _plain(each, _SECTION_LENGTH)} for each in paragraphs),
+            {"type": "context", "elements": [{"type": "mrkdwn", "text": link, "verbatim": True}]},
+        ],
+    }
+    post(channel.url.get_secret_value(), msgspec.json.encode(payload), {}, _PERMANENT)
+
+
+def _plain(text: str, limit: int) -> dict[str, Any]:
+    """Names and errors come from events, so they go where Slack reads no markup or mention."""
+    escaped = _escaped(text)
+    if len(escaped) > limit:
+        escaped = shortened(escaped, limit)
+        # The cut must not leave half an entity.
+        if "&" in escaped[-5:] and ";" not in escaped[escaped.rindex("&") :]:
+            escaped = escaped[: escaped.rindex("&")] + "…"
+    return {"type": "plain_text", "text": escaped, "emoji": False}
+
+
+def _escaped(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

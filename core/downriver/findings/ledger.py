@@ -1,0 +1,43 @@
+"""Writes findings and health. Only `judge` calls it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.findings.model import Finding, Health
+from downriver.findings.queries import open_findings
+from downriver.findings.tables import findings, subject_health
+from downriver.store import bulk
+from downriver.store.columns import among
+
+
+def reconcile(
+    db: Connection, subject_ids: Collection[str], current: Iterable[Finding], now: datetime
+) -> set[str]:
+    """Makes `current` the subjects' open findings. Returns the subjects that have or had any."""
+    stored = {finding.key: finding for finding in open_findings(db, subject_ids)}
+    wanted = {finding.key: finding for finding in current}
+    if gone := [finding.id for key, finding in stored.items() if key not in wanted]:
+        db.execute(findings.update().where(among(findings.c.id, gone)).values(resolved_at=now))
+    new = [
+        _row(finding) | {"opened_at": now} for key, finding in wanted.items() if key not in stored
+    ]
+    bulk.insert(db, findings, new)
+    for key in wanted.keys() & stored.keys():
+        row = _row(wanted[key]) | {"since": min(wanted[key].since, stored[key].since)}
+        if row != _row(stored[key]):
+            db.execute(findings.update().filter_by(id=stored[key].id).values(row))
+    return {finding.subject_id for finding in (*stored.values(), *wanted.values())}
+
+
+def set_health(db: Connection, health: Mapping[str, Health]) -> None:
+    rows = [{"subject_id": subject, "health": health[subject]} for subject in sorted(health)]
+    bulk.upsert(db, subject_health, rows)
+
+
+def _row(finding: Finding) -> dict[str, Any]:
+    row = {field.name: getattr(finding, field.name) for field in fields(Finding)}
+    return row | {"channels": list(finding.channels)}

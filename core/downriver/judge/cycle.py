@@ -1,0 +1,128 @@
+"""Runs every rule on the subjects that are due, and records what they find."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import OperationalError
+
+from downriver.config.model import Config
+from downriver.findings import ledger
+from downriver.findings.model import Health, Level
+from downriver.findings.queries import open_findings
+from downriver.ingest.log import oldest_pending_arrival
+from downriver.judge import anomalies, checks
+from downriver.judge.failed_assertions import failed_assertions
+from downriver.judge.failed_runs import failed_runs
+from downriver.judge.rule import Case, Judgement, Rule
+from downriver.judge.schema_changes import schema_changes
+from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.jobs import jobs_by_id
+from downriver.store import work
+from downriver.store.ids import stable_id
+from downriver.store.subjects import SubjectType
+
+logger = logging.getLogger(__name__)
+
+RULES: Mapping[SubjectType, Sequence[Rule]] = {
+    SubjectType.DATASET: (
+        schema_changes,
+        failed_assertions,
+        *anomalies.DATASET_RULES,
+        *checks.DATASET_RULES,
+    ),
+    SubjectType.JOB: (failed_runs, *anomalies.JOB_RULES, *checks.JOB_RULES),
+    SubjectType.SOURCE: (*anomalies.SOURCE_RULES, *checks.SOURCE_RULES),
+}
+
+_BATCH = 200
+_AFTER_A_CRASH = timedelta(minutes=5)
+# A deadline that has passed but lies beyond the horizon is looked at again after this.
+_SOONEST_REVISIT = timedelta(seconds=5)
+
+
+def judge_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
+    def handle(keys: Sequence[str], at: datetime) -> work.NextDue:
+        with engine.begin() as db:
+            return _judge(db, config, keys, at)
+
+    lease = timedelta(minutes=2)
+    return work.drain(engine, work.Stage.JUDGE, handle, batch=_BATCH, lease=lease, now=now)
+
+
+def _judge(db: Connection, config: Config, keys: Sequence[str], now: datetime) -> work.NextDue:
+    by_type = defaultdict(list)
+    for key in keys:
+        subject_type, _, subject_id = key.partition(":")
+        by_type[SubjectType(subject_type)].append(subject_id)
+    horizon = min(now, oldest_pending_arrival(db) or now)
+
+    next_due, troubled = {}, set()
+    for subject_type, ids in by_type.items():
+        case = Case(db, config, _names(db, config, subject_type, ids), now, horizon)
+        verdict = _together([_apply(rule, case) for rule in RULES[subject_type] if case.subjects])
+        if verdict.undecided:
+            verdict.findings[:0] = open_findings(db, verdict.undecided)
+        # Subjects that are gone get no findings, which resolves those that they had.
+        troubled |= ledger.reconcile(db, ids, verdict.findings, now)
+        ledger.set_health(db, _health(ids, verdict))
+        for subject_id, at in verdict.revisit.items():
+            next_due[subject_type.work_key(subject_id)] = max(at, now + _SOONEST_REVISIT)
+    work.mark_due(db, work.Stage.GROUP, troubled, now)
+    return next_due
+
+
+def _apply(rule: Rule, case: Case) -> Judgement:
+    """A rule that crashes on a subject neither silences the other rules nor resolves anything."""
+    if len(case.subjects) > 1:
+        return rule(case)  # a batch that fails is halved, down to the subject to blame
+    try:
+        with case.db.begin_nested():
+            return rule(case)
+    except OperationalError:
+        raise
+    except Exception:
+        logger.exception("The rule %s failed on %s", rule.__name__, *case.subjects.values())
+        return Judgement(
+            unmeasured=set(case.subjects),
+            undecided=set(case.subjects),
+            revisit=dict.fromkeys(case.subjects, case.now + _AFTER_A_CRASH),
+        )
+
+
+def _names(
+    db: Connection, config: Config, subject_type: SubjectType, ids: Collection[str]
+) -> dict[str, str]:
+    if subject_type is SubjectType.DATASET:
+        return {key: each.name for key, each in datasets_by_id(db, ids, live_only=True).items()}
+    if subject_type is SubjectType.JOB:
+        return {key: job.name for key, job in jobs_by_id(db, ids).items()}
+    return {key: name for name in config.sources if (key := stable_id("source", name)) in ids}
+
+
+def _together(judgements: Sequence[Judgement]) -> Judgement:
+    together = Judgement()
+    for judgement in judgements:
+        together.findings += judgement.findings
+        together.judged |= judgement.judged
+        together.learning |= judgement.learning
+        together.undecided |= judgement.undecided
+        together.unmeasured |= judgement.unmeasured
+        for subject_id, at in judgement.revisit.items():
+            together.revisit_at(subject_id, at)
+    return together
+
+
+def _health(ids: Collection[str], verdict: Judgement) -> dict[str, Health]:
+    """Each line outweighs those above it."""
+    failing = [each.subject_id for each in verdict.findings if each.level is Level.FAILING]
+    return (
+        dict.fromkeys(ids, Health.UNKNOWN)
+        | dict.fromkeys(verdict.learning, Health.LEARNING)
+        | dict.fromkeys(verdict.judged, Health.OK)
+        | dict.fromkeys(verdict.unmeasured, Health.UNKNOWN)
+        | dict.fromkeys((each.subject_id for each in verdict.findings), Health.WARNING)
+        | dict.fromkeys(failing, Health.FAILING)
+    )

@@ -1,0 +1,83 @@
+"""Assertions that a producer ran and saw fail: dbt tests, Airflow's SQL checks, and the like."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from downriver.findings.model import Finding, Kind, Level
+from downriver.judge.failed_runs import RETRY_PATIENCE, may_be_retried
+from downriver.judge.rule import Case, Judgement
+from downriver.lineage.assertions import Assertion, assertions_on
+from downriver.lineage.failures import ancestors_of
+from downriver.lineage.runs import runs_by_id
+from downriver.store.subjects import SubjectType
+from downriver.wording import first_line
+
+# An assertion that nobody has repeated for this long was removed. Monthly jobs fit inside it.
+FORGOTTEN_AFTER = timedelta(days=35)
+# How long one dbt invocation may take to get from one test to the next.
+_ONE_INVOCATION = timedelta(hours=2)
+
+
+def failed_assertions(case: Case) -> Judgement:
+    reported = assertions_on(case.db, case.subjects)
+    judgement = Judgement(judged=set(reported))
+    failed = [(dataset, a) for dataset, each in reported.items() for a in each if not a.success]
+    if not failed:
+        return judgement
+    runs = runs_by_id(case.db, {each.run_id for _, each in failed if each.run_id})
+    ancestors = ancestors_of(case.db, runs)
+    retrying = {run.id for run in runs if may_be_retried(run, ancestors)}
+    for dataset, assertion in failed:
+        counts_from = assertion.at + RETRY_PATIENCE
+        counts_until = _removed_at(assertion, reported[dataset])
+        if assertion.run_id in retrying and case.horizon < counts_from:
+            judgement.revisit_at(dataset, counts_from)
+        elif case.horizon < counts_until:
+            judgement.findings.append(_finding(dataset, case.subjects[dataset], assertion))
+            judgement.revisit_at(dataset, counts_until)
+    return judgement
+
+
+def _removed_at(failed: Assertion, of_dataset: Sequence[Assertion]) -> datetime:
+    """A test that was mended may come back under a new name, and the old one never passes."""
+    times = [failed.at + FORGOTTEN_AFTER]
+    for other in of_dataset:
+        same_kind = (other.assertion, other.column) == (failed.assertion, failed.column)
+        if other.at > failed.at + _ONE_INVOCATION and same_kind:
+            times.append(other.at + _ONE_INVOCATION)
+        elif other.at > failed.at and same_kind and other.job_id == failed.job_id:
+            times += [other.at] if other.run_id != failed.run_id else []
+    return min(times)
+
+
+def _finding(dataset_id: str, dataset: str, assertion: Assertion) -> Finding:
+    place = f"{dataset}.{assertion.column}" if assertion.column else dataset
+    details = [
+        f"{word} {first_line(value, 100)}"
+        for word, value in (("found", assertion.actual), ("expected", assertion.expected))
+        if value is not None
+    ]
+    return Finding(
+        subject_type=SubjectType.DATASET,
+        subject_id=dataset_id,
+        kind=Kind.FRESHNESS if assertion.assertion == "freshness" else Kind.CHECK_FAILED,
+        column=assertion.column,
+        rule=assertion.name,
+        level=Level.WARNING if assertion.warn_only else Level.FAILING,
+        message=f"Check {assertion.name} failed on {place}"
+        + (f": {', '.join(details)}." if details else "."),
+        observed=_number(assertion.actual),
+        expected=_number(assertion.expected),
+        since=assertion.at,
+        evidence_at=assertion.at,
+        job_id=assertion.job_id,
+    )
+
+
+def _number(written: str | None) -> float | None:
+    try:
+        number = float(written or "")
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None

@@ -1,0 +1,79 @@
+"""A job whose newest run failed for good, and for a reason of its own."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+
+from downriver.findings.model import Finding, Kind
+from downriver.judge.rule import Case, Judgement
+from downriver.lineage.failures import ancestors_of, failed_by_a_child, failure_streaks
+from downriver.lineage.runs import Run, RunState, jobs_that_ended_a_run
+from downriver.store.subjects import SubjectType
+from downriver.wording import first_line
+
+# A retry that has not come by then is not coming.
+RETRY_PATIENCE = timedelta(hours=6)
+
+
+def failed_runs(case: Case) -> Judgement:
+    judgement = Judgement(judged=jobs_that_ended_a_run(case.db, case.subjects))
+    streaks = failure_streaks(case.db, case.subjects)
+    if not streaks:
+        return judgement
+    failures = [run for streak in streaks.values() for run in streak]
+    ancestors = ancestors_of(case.db, failures)
+    excused = failed_by_a_child(case.db, [run.id for run in failures])
+    for job_id, streak in streaks.items():
+        final = [run for run in streak if not may_be_retried(run, ancestors)]
+        newest = streak[-1]
+        if newest not in final:
+            gives_up_at = _ended(newest) + RETRY_PATIENCE
+            if gives_up_at <= case.horizon:
+                final.append(newest)
+            else:
+                judgement.revisit_at(job_id, gives_up_at)
+        # A failed child or a failed assertion is a finding itself, and tells more.
+        if final and final[-1].id not in excused and not final[-1].failed_checks:
+            judgement.findings.append(_finding(case.subjects[job_id], final))
+    return judgement
+
+
+def may_be_retried(run: Run, ancestors: Mapping[str, Run]) -> bool:
+    """Its own scheduler, or that of a run above it, has tries left and has not given up."""
+    for each in _lineage(run, ancestors):
+        parent = ancestors.get(each.parent_id or "")
+        given_up = parent is not None and parent.state == RunState.FAILED
+        if each.retries_left and each.state != RunState.COMPLETED and not given_up:
+            return True
+    return False
+
+
+def _lineage(run: Run, ancestors: Mapping[str, Run]) -> Iterator[Run]:
+    seen = set()
+    current: Run | None = run
+    while current and current.id not in seen:
+        yield current
+        seen.add(current.id)
+        current = ancestors.get(current.parent_id or "")
+
+
+def _ended(run: Run) -> datetime:
+    return run.ended_at or run.last_at
+
+
+def _finding(job_name: str, failures: list[Run]) -> Finding:
+    newest = failures[-1]
+    return Finding(
+        subject_type=SubjectType.JOB,
+        subject_id=newest.job_id,
+        kind=Kind.RUN_FAILED,
+        message=f"Job {job_name} failed" + (f": {_gist(newest.error)}" if newest.error else "."),
+        since=_ended(failures[0]),
+        evidence_at=_ended(newest),
+    )
+
+
+def _gist(error: str) -> str:
+    """dbt gives the cause on an indented line, under a heading."""
+    heading, *rest = error.strip().splitlines() or [""]
+    indented = rest[0].strip() if rest and rest[0].startswith("  ") else ""
+    return first_line(f"{heading}: {indented}" if indented else heading)

@@ -1,0 +1,78 @@
+"""Columns that were removed, renamed, retyped or added, as one observer saw them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from downriver.findings.model import Finding, Kind, Level
+from downriver.judge.rule import Case, Judgement
+from downriver.lineage.failures import reader_outcomes
+from downriver.lineage.schema_diff import Change, diff
+from downriver.lineage.schemas import PARTIAL, SchemaVersion, schema_history
+from downriver.store.subjects import SubjectType
+
+# A change that has broken no reader for this long is the new normal.
+ACCEPTED_AFTER = timedelta(hours=24)
+# Going back to a schema of this age or less is a repair, not a change.
+_REVERT_WINDOW = timedelta(days=30)
+
+
+def schema_changes(case: Case) -> Judgement:
+    judgement = Judgement()
+    for dataset, history in schema_history(case.db, case.subjects).items():
+        by_observer = defaultdict(list)
+        for version in history:
+            if version.observer != PARTIAL:
+                by_observer[version.dataset_id, version.observer].append(version)
+        seen = [each for versions in by_observer.values() for each in _net_changes(versions)]
+        # Several observers notice one change. The first to do so dates it.
+        first: dict[str, tuple[Change, datetime]] = {}
+        for change, since in sorted(seen, key=lambda each: each[1]):
+            if change.column not in first and _still_matters(case, dataset, change, since):
+                first[change.column] = change, since
+        for change, since in first.values():
+            judgement.findings.append(_finding(dataset, case.subjects[dataset], change, since))
+            judgement.revisit_at(
+                dataset, max(since + ACCEPTED_AFTER, case.now + timedelta(hours=1))
+            )
+    return judgement
+
+
+def _net_changes(versions: Sequence[SchemaVersion]) -> Iterator[tuple[Change, datetime]]:
+    """How the newest schema differs from the last accepted one, with when each change came."""
+    accepted = previous = versions[0]
+    began: dict[Change, datetime] = {}
+    for version in versions[1:]:
+        is_revert = version.columns == accepted.columns and (
+            version.since - previous.since <= _REVERT_WINDOW
+        )
+        if is_revert or not version.columns or not previous.columns:
+            accepted = version
+        elif version.since - previous.since > ACCEPTED_AFTER:
+            accepted = previous
+        changes = diff(accepted.columns, version.columns)
+        began = {change: began.get(change, version.since) for change in changes}
+        previous = version
+    yield from began.items()
+
+
+def _still_matters(case: Case, dataset: str, change: Change, since: datetime) -> bool:
+    is_recent = case.now - since < ACCEPTED_AFTER
+    if not change.breaking or case.now - since > _REVERT_WINDOW:
+        return is_recent
+    readers = reader_outcomes(case.db, dataset, since)
+    # Readers that failed and now succeed have been adapted to it.
+    return readers.some_still_fail or (is_recent and not readers.some_failed)
+
+
+def _finding(dataset_id: str, dataset: str, change: Change, since: datetime) -> Finding:
+    return Finding(
+        subject_type=SubjectType.DATASET,
+        subject_id=dataset_id,
+        kind=Kind.SCHEMA_CHANGE,
+        column=change.column,
+        level=Level.FAILING if change.breaking else Level.WARNING,
+        message=change.describe(dataset),
+        since=since,
+        evidence_at=since,
+    )
