@@ -8,6 +8,7 @@ from downriver.store.database import open_engine
 from downriver.store.migrate import migrate
 from tests.support.postgres import running_postgres
 from tests.support.programs import unavailable
+from tests.support.receiver import Receiver
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -66,3 +67,19 @@ def warehouse_url(postgres):
     """An empty database named `warehouse`, to stand for a user's own."""
     with postgres.database("warehouse") as name:
         yield postgres.url(name)
+
+
+@pytest.fixture
+def platform(database_url):
+    # Imported late: it loads every package, which a test of one need not depend on.
+    from tests.support.platform import Platform
+
+    platform = Platform(database_url)
+    yield platform
+    platform.close()
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver

@@ -33,12 +33,6 @@ class Cluster:
         finally:
             self.execute(f'DROP DATABASE "{name}" WITH (FORCE)')
 
-    def accepts_connections(self):
-        try:
-            return self.execute("SELECT true")
-        except psycopg.OperationalError:
-            return False
-
 
 @contextmanager
 def running_postgres(**settings):
@@ -47,9 +41,8 @@ def running_postgres(**settings):
         server.initialize()
         process = server.launch(**settings)
         try:
-            cluster = Cluster(server)
-            eventually(cluster.accepts_connections, "PostgreSQL to start")
-            yield cluster
+            eventually(server.accepts_connections, "PostgreSQL to start")
+            yield Cluster(server)
         finally:
             process.send_signal(signal.SIGINT)
             process.wait()

@@ -28,6 +28,7 @@ COMMANDS = {
     "gate": ("gate", "Stop a breaking change, or bad data, before it spreads."),
     "sla": ("sla", "Show each SLA's state, compliance and violations."),
     "reconcile": ("reconcile", "Compare a table with its origin, row by row."),
+    "costs": ("costs", "Rank the jobs that cost the most."),
     "backtest": ("backtest", "Show what a detector would have flagged."),
     "rebuild": ("store", "Derive the graph again from the event log."),
     "export": ("store", "Write the event log as JSON Lines."),

@@ -10,6 +10,7 @@ from downriver.config.checks import CheckSections, check_problems
 from downriver.config.fields import Names, Problems
 from downriver.config.lineage import Consumer, Partitions
 from downriver.config.monitoring import MonitoringSections, monitoring_problems
+from downriver.config.settings import Settings
 
 
 class Config(MonitoringSections, CheckSections):
@@ -24,10 +25,18 @@ class Config(MonitoringSections, CheckSections):
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 
+    @property
+    def folder(self) -> Path:
+        """What relative paths start from: the folder of the configuration file."""
+        return self._folder
+
     def located_in(self, folder: Path) -> "Config":
         located = self.model_copy()
         located._folder = folder
         return located
+
+    def public_url(self) -> str:
+        return (self.url or Settings.from_environment().url).rstrip("/")
 
     def files(self, pattern: str) -> list[Path]:
         """The files that a path or glob names, relative to the configuration file."""

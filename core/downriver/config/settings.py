@@ -7,6 +7,8 @@ from pathlib import Path
 from downriver.errors import DownriverError
 
 DEFAULT_URL = "http://127.0.0.1:5000"
+# While `downriver up` runs, this file in its home holds its URL.
+URL_FILE = "url"
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,13 @@ class Settings:
             return os.environ.get(f"DOWNRIVER_{name}") or None
 
         config_file = Path(variable("CONFIG") or "downriver.yml")
+        home = Path(variable("HOME") or default_home("downriver"))
         return cls(
             database_url=variable("DATABASE_URL"),
             broker_url=variable("BROKER_URL"),
-            home=Path(variable("HOME") or default_home("downriver")),
+            home=home,
             config_file=config_file if variable("CONFIG") or config_file.exists() else None,
-            url=(variable("URL") or DEFAULT_URL).rstrip("/"),
+            url=(variable("URL") or _url_of_running(home) or DEFAULT_URL).rstrip("/"),
             token=variable("TOKEN"),
         )
 
@@ -52,3 +55,10 @@ def default_home(name: str) -> Path:
     if os.geteuid() == 0:
         return Path("/var/lib") / name
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / name
+
+
+def _url_of_running(home: Path) -> str | None:
+    try:
+        return (home / URL_FILE).read_text().strip()
+    except OSError:
+        return None

@@ -1,0 +1,51 @@
+"""downriver dbt"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from downriver.cli.client import Client
+from downriver.cli.sending import wait_for_the_graph
+from downriver.config.yaml_file import read_text
+from downriver.errors import DownriverError
+from downriver.ingest.dbt.artifacts import FILES
+from downriver.ingest.envelope import InvalidEventError, parse_json
+from downriver.wording import count_of, listed
+
+# Most of a manifest's bytes, and nothing that Downriver reads.
+_UNUSED = ("macros", "docs", "child_map", "disabled")
+
+
+@click.group()
+def dbt() -> None:
+    """Send dbt's artifacts."""
+
+
+@dbt.command()
+@click.argument("target_dir", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--namespace", required=True, help="The datasets' namespace: postgres://host:5432.")
+@click.option("--job-namespace", default="dbt", show_default=True, help="The one dbt-ol uses.")
+def upload(target_dir: Path, namespace: str, job_namespace: str) -> None:
+    """Send the manifest, run results, catalog and source freshness found in TARGET_DIR."""
+    present = {path.name.lower(): path for path in target_dir.iterdir()}
+    files = {name: present[f"{name}.json"] for name in FILES if f"{name}.json" in present}
+    if not files:
+        raise DownriverError(f"{target_dir} has none of {', '.join(f'{n}.json' for n in FILES)}.")
+    client = Client.from_environment()
+    artifacts = {name: _read(path) for name, path in files.items()}
+    body = {"namespace": namespace, "job_namespace": job_namespace, **artifacts}
+    events = client.post_gzipped("/dbt/artifacts", body)["events"]
+    wait_for_the_graph(client)
+    names = listed([path.name for path in files.values()])
+    click.echo(f"Sent {names} as {count_of(events, 'event')}.")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        artifact = parse_json(read_text(path).encode())
+    except InvalidEventError as error:
+        raise DownriverError(f"{path}: {error}") from error
+    if not isinstance(artifact, dict):
+        raise DownriverError(f"{path}: not a dbt artifact, which is a JSON object.")
+    return {key: value for key, value in artifact.items() if key not in _UNUSED}

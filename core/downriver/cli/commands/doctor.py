@@ -1,0 +1,72 @@
+"""downriver doctor"""
+
+from typing import Any
+
+import click
+
+from downriver.cli.client import Client
+from downriver.cli.output import console, plain, print_json
+
+# For each section: its heading, how an item reads, and what to do.
+_SECTIONS = {
+    "split_databases": (
+        "Namespaces that look like one database",
+        "{main} and {other} ({shared_names} names in both)",
+        "If they are, put this in downriver.yml and restart:",
+    ),
+    "unowned_datasets": (
+        "Datasets with no owner",
+        "{name}  {namespace}",
+        "Name them under teams.NAME.datasets in downriver.yml.",
+    ),
+    "unwritten_datasets": (
+        "Datasets with no known writer",
+        "{name}  {namespace}",
+        "The search for a root cause ends at these. Connect what writes them, or monitor them.",
+    ),
+    "silent_producers": (
+        "Producers that have gone silent",
+        "{name} in {namespace}, last heard at {newest_event_at}",
+        "Check that they still run, and still send here.",
+    ),
+    "unread_sql": (
+        "SQL that gave no lineage",
+        "{name}  {namespace}: {problem}",
+        "These jobs have only the lineage that their events list.",
+    ),
+    "set_aside_events": (
+        "Events set aside",
+        "event {id}, received at {received_at}: {reason}",
+        "They stay in the log. `downriver rebuild` tries them again.",
+    ),
+}
+
+
+@click.command()
+@click.option("--limit", default=20, show_default=True, help="Items to show of each kind.")
+@click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
+def doctor(limit: int, as_json: bool) -> None:
+    """List the blind spots of the graph, and what to do about each."""
+    report = Client.from_environment().get("/doctor", limit=limit)
+    if as_json:
+        print_json(report)
+    elif not any(report[key]["total"] for key in _SECTIONS):
+        click.echo("No blind spots.")
+    else:
+        _print(report)
+
+
+def _print(report: dict[str, Any]) -> None:
+    out = console()
+    for key, (heading, line, advice) in _SECTIONS.items():
+        items, total = report[key]["items"], report[key]["total"]
+        if not total:
+            continue
+        out.print(plain(f"{heading} ({total:,})", "bold"))
+        for item in items:
+            out.print(plain(f"  {line.format(**item)}"))
+        if total > len(items):
+            out.print(plain(f"  and {total - len(items):,} more"))
+        out.print(plain(advice, "dim"), end="\n\n")
+        if key == "split_databases":
+            out.print(plain(report["aliases_to_add"]), end="\n\n")

@@ -1,0 +1,91 @@
+"""downriver impact and downriver upstream"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import click
+from rich.text import Text
+
+from downriver.cli.client import Client
+from downriver.cli.output import console, plain, print_json
+from downriver.wording import count_of, listed
+
+_HEALTH_STYLES = {"failing": "bold red", "warning": "yellow"}
+
+
+def _walk_command(route: str, summary: str) -> click.Command:
+    @click.command(route, help=summary)
+    @click.argument("name")
+    @click.option("--namespace", help="Needed only where several have that name.")
+    @click.option("--column", help="Follow only this column.")
+    @click.option("--job", "is_job", is_flag=True, help="NAME is a job's, not a dataset's.")
+    @click.option("--depth", type=int, help="At most this many steps.")
+    @click.option("--at", help="The graph as it stood at this time, such as 2026-03-01T10:00Z.")
+    @click.option("--limit", type=int, help="At most this many datasets. Default: 10,000.")
+    @click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
+    @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+    def walk(name: str, is_job: bool, as_json: bool, as_csv: bool, **query: Any) -> None:
+        query |= {"job" if is_job else "name": name, "format": "csv" if as_csv else "json"}
+        answer = Client.from_environment().get(route, **query)
+        if as_csv:
+            click.echo(answer, nl=False)
+        elif as_json:
+            print_json(answer)
+        else:
+            console().print(Text("\n").join([*_tree(answer, query["column"]), *_summary(answer)]))
+
+    return walk
+
+
+impact = _walk_command("impact", "Show what is downstream of a dataset, column or job.")
+upstream = _walk_command("upstream", "Show what is upstream of a dataset, column or job.")
+
+
+def _tree(answer: dict[str, Any], column: str | None) -> Iterator[Text]:
+    start = answer["start"]
+    children = defaultdict(list)
+    for dataset in answer["datasets"]:
+        children[dataset["via"] or start["id"]].append(dataset)
+    title = f"{start['name']}.{column}" if column else start["name"]
+    yield plain(title, "bold") + plain(f"  {start['namespace']}", "dim")
+    # A stack, since a chain of tables may be deeper than Python may recurse.
+    waiting = [("", children[start["id"]][::-1])]
+    while waiting:
+        indent, siblings = waiting[-1]
+        if not siblings:
+            waiting.pop()
+            continue
+        dataset = siblings.pop()
+        yield plain(indent + ("├── " if siblings else "└── "), "dim") + _label(dataset, start)
+        waiting.append((indent + ("│   " if siblings else "    "), children[dataset["id"]][::-1]))
+
+
+def _label(dataset: dict[str, Any], start: dict[str, Any]) -> Text:
+    label = plain(dataset["name"])
+    if dataset["columns"]:
+        label += plain(f" ({', '.join(dataset['columns'])})", "cyan")
+    if dataset["health"] in _HEALTH_STYLES:
+        label += plain(f"  {dataset['health']}", _HEALTH_STYLES[dataset["health"]])
+    notes = [
+        dataset["namespace"]
+        if dataset["namespace"] != start["namespace"] and dataset["via"]
+        else "",
+        "by the order of jobs" if dataset["held_up"] else "",
+        ", ".join(dataset["owners"]),
+    ]
+    return label + plain("".join(f"  {note}" for note in notes if note), "dim")
+
+
+def _summary(answer: dict[str, Any]) -> Iterator[Text]:
+    counts = [count_of(len(answer[f"{noun}s"]), noun) for noun in ("dataset", "job", "consumer")]
+    yield plain(f"\n{listed(counts)}.")
+    for consumer in answer["consumers"]:
+        details = ", ".join([consumer["type"], *consumer["owners"]])
+        yield plain(f"Consumer: {consumer['name']} ({details})")
+    if answer["owners"]:
+        yield plain(f"Owners: {', '.join(answer['owners'])}")
+    if answer["truncated"] or answer["goes_deeper"]:
+        yield plain(
+            f"There is more: raise --{'limit' if answer['truncated'] else 'depth'}.", "yellow"
+        )

@@ -1,0 +1,37 @@
+"""downriver ingest"""
+
+import sys
+
+import click
+
+from downriver.cli.main import COULD_NOT_RUN
+from downriver.cli.sending import Sender, wait_for_the_graph
+from downriver.ingest.files import read_events
+from downriver.wording import count_of
+
+
+@click.command()
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(allow_dash=True, dir_okay=False, exists=True)
+)
+def ingest(files: tuple[str, ...]) -> None:
+    """Send files of OpenLineage events: JSON, a JSON array or JSON Lines, gzipped or not.
+
+    A bad event is reported with its line and stops no other; the exit code is then 2. Sending a
+    file twice does no harm. - reads standard input.
+    """
+    sender = Sender()
+    for name in files:
+        with click.open_file(name, "rb") as file:
+            for entry in read_events(file, name):
+                if entry.problem:
+                    sender.refuse(f"{name}, {entry.place}", entry.problem)
+                else:
+                    sender.send(f"{name}, {entry.place}", entry.event)
+    sender.flush()
+    if sender.sent:
+        wait_for_the_graph(sender.client)
+    refused = f" {count_of(sender.refused, 'event')} could not be taken." if sender.refused else ""
+    click.echo(f"Sent {count_of(sender.sent, 'event')}.{refused}")
+    if sender.refused:
+        sys.exit(COULD_NOT_RUN)

@@ -1,0 +1,128 @@
+"""The commands that run until they are stopped."""
+
+import os
+from pathlib import Path
+
+import click
+
+from downriver.cli.processes import stack
+from downriver.cli.processes.everything import start_everything
+from downriver.cli.processes.home import Home
+from downriver.cli.processes.stack import Address
+from downriver.cli.processes.supervisor import Supervisor
+from downriver.config.load import load_config
+from downriver.config.settings import Settings
+from downriver.process import start_process
+from downriver.store.migrate import require_current
+
+_host = click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
+_port = click.option("--port", default=5000, type=click.IntRange(0, 65535), show_default=True)
+_config = click.option(
+    "--config",
+    "config_file",
+    type=click.Path(path_type=Path),
+    help="Default: DOWNRIVER_CONFIG, or ./downriver.yml if it is there.",
+)
+
+
+@click.command()
+@_host
+@_port
+@click.option("--home", "folder", type=click.Path(path_type=Path), help="Where the data is kept.")
+@_config
+def up(host: str, port: int, folder: Path | None, config_file: Path | None) -> None:
+    """Migrate, then run the server, a worker and the scheduler until stopped.
+
+    Without DOWNRIVER_DATABASE_URL it starts a private PostgreSQL in its home, and without
+    DOWNRIVER_BROKER_URL it needs no Redis.
+    """
+    settings = Settings.from_environment()
+    config_file = config_file or settings.config_file
+    config = load_config(config_file)
+    needs_home = not (settings.database_url and settings.broker_url)
+    home = Home(folder or settings.home) if needs_home else None
+    address = Address.claim(host, port)
+    with Supervisor(start_process(), [home.lock] if home else []) as supervisor:
+        database_url, broker_url = settings.database_url or "", settings.broker_url or ""
+        if home:
+            database_url = database_url or home.start_postgres(supervisor).database("downriver")
+            broker_url = broker_url or home.empty_broker()
+        start_everything(
+            supervisor,
+            address,
+            config,
+            config_file=config_file,
+            database_url=database_url,
+            broker_url=broker_url,
+        )
+        click.echo(
+            f"Downriver is up at {address.url}. Point OPENLINEAGE_URL there. Ctrl-C stops it."
+        )
+        if home is None:
+            supervisor.watch()
+            return
+        click.echo(f"Its home is {home.folder}.")
+        with home.announcing(address.url):
+            supervisor.watch()
+
+
+@click.command()
+@_host
+@_port
+@click.option("--workers", default=1, type=click.IntRange(1), help="HTTP processes. Default: 1.")
+@_config
+def server(host: str, port: int, workers: int, config_file: Path | None) -> None:
+    """Run the HTTP API and the projector. Needs DOWNRIVER_DATABASE_URL."""
+    settings, environment = _settings(config_file)
+    with stack.store_at(settings.require_database_url()) as engine:
+        require_current(engine)
+        stack.apply_graph_rules(engine, load_config(settings.config_file))
+    address = Address.claim(host, port)
+    environment.setdefault("DOWNRIVER_URL", address.url)
+    with Supervisor(start_process()) as supervisor:
+        stack.start_server(supervisor, address, environment, workers)
+        stack.wait_for_server(supervisor, address)
+        click.echo(f"The server is up at {address.url}.")
+        supervisor.watch()
+
+
+@click.command()
+@click.option(
+    "--queue",
+    "queues",
+    multiple=True,
+    type=click.Choice(["scans", "alerts"]),
+    help="Take only this queue's work. Default: both.",
+)
+@_config
+def worker(queues: tuple[str, ...], config_file: Path | None) -> None:
+    """Run a Celery worker. Needs DOWNRIVER_DATABASE_URL and DOWNRIVER_BROKER_URL."""
+    settings, environment = _settings(config_file)
+    settings.require_broker_url()
+    load_config(settings.config_file)
+    with stack.store_at(settings.require_database_url()) as engine:
+        require_current(engine)
+    with Supervisor(start_process()) as supervisor:
+        stack.start_worker(supervisor, environment, *queues)
+        supervisor.watch()
+
+
+@click.command()
+@_config
+def scheduler(config_file: Path | None) -> None:
+    """Wake the workers when work is due. Needs DOWNRIVER_DATABASE_URL and DOWNRIVER_BROKER_URL."""
+    settings, environment = _settings(config_file)
+    settings.require_broker_url()
+    with stack.store_at(settings.require_database_url()) as engine:
+        require_current(engine)
+        stack.schedule_work(engine, load_config(settings.config_file))
+    with Supervisor(start_process()) as supervisor:
+        stack.start_scheduler(supervisor, environment)
+        supervisor.watch()
+
+
+def _settings(config_file: Path | None) -> tuple[Settings, dict[str, str]]:
+    """The settings, and the environment that gives a child the same ones."""
+    if config_file:
+        os.environ["DOWNRIVER_CONFIG"] = str(config_file.absolute())
+    return Settings.from_environment(), dict(os.environ)

@@ -1,0 +1,67 @@
+"""downriver sql"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+
+import click
+
+from downriver.cli.sending import Sender, wait_for_the_graph
+from downriver.config.yaml_file import read_text
+from downriver.errors import DownriverError
+from downriver.ingest.sql_import import SqlImport
+from downriver.lineage.sql.script import known_dialect
+from downriver.wording import count_of
+
+
+@click.group()
+def sql() -> None:
+    """Read lineage from SQL files."""
+
+
+@sql.command("import")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--namespace", required=True, help="The tables' namespace: postgres://host:5432.")
+@click.option("--job-namespace", default="sql", show_default=True, help="Each file is a job there.")
+@click.option("--database", help="For the tables that the SQL names without one.")
+@click.option("--schema", help="For the tables that the SQL names without one.")
+@click.option("--dialect", help="As sqlglot names it. Default: that of the namespace.")
+def import_files(
+    paths: tuple[Path, ...],
+    namespace: str,
+    job_namespace: str,
+    database: str | None,
+    schema: str | None,
+    dialect: str | None,
+) -> None:
+    """Send the lineage of .sql files, and of folders of them.
+
+    A file that does not parse is reported and fails nothing. Importing a file again replaces its
+    edges.
+    """
+    if dialect and not known_dialect(dialect):
+        raise DownriverError(f"sqlglot has no dialect {dialect!r}.")
+    files = [each for path in paths for each in _sql_files(path)]
+    if not files:
+        raise DownriverError("Found no .sql file.")
+    settings = SqlImport(namespace, job_namespace, (database or "", schema or ""), dialect)
+    sender, now = Sender(), datetime.now(UTC)
+    for file, job_name in files:
+        try:
+            if event := settings.event(job_name, read_text(file), now):
+                sender.send(str(file), event)
+        except DownriverError as error:
+            sender.refuse(str(file), str(error))
+    sender.flush()
+    wait_for_the_graph(sender.client)
+    unread = f" {count_of(sender.refused, 'file')} could not be read." if sender.refused else ""
+    click.echo(f"Sent the lineage of {count_of(sender.sent, 'file')}.{unread}")
+
+
+def _sql_files(path: Path) -> Iterator[tuple[Path, PurePosixPath]]:
+    """Each with its job's name: its path below the folder that was given."""
+    if path.is_file():
+        yield path, PurePosixPath(path.name)
+    for file in sorted(path.rglob("*")):
+        if file.suffix.lower() == ".sql" and file.is_file():
+            yield file, PurePosixPath(file.relative_to(path))

@@ -1,0 +1,52 @@
+"""The commands that work on the store: directly with DOWNRIVER_DATABASE_URL, else by its server."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import click
+import msgspec
+
+from downriver.cli.client import Client
+from downriver.cli.processes.stack import store_at
+from downriver.config.settings import Settings
+from downriver.ingest import log
+from downriver.ingest import rebuild as rebuilding
+from downriver.store import migrate as migrating
+from downriver.wording import count_of
+
+
+@click.command()
+def migrate() -> None:
+    """Bring the database of DOWNRIVER_DATABASE_URL to this version's schema."""
+    with store_at(Settings.from_environment().require_database_url()) as engine:
+        migrating.migrate(engine)
+    click.echo("The database is up to date.")
+
+
+@click.command()
+def rebuild() -> None:
+    """Derive the graph again from the event log. Ids, metrics and incidents stay as they are."""
+    if database_url := Settings.from_environment().database_url:
+        with store_at(database_url) as engine:
+            migrating.require_current(engine)
+            count = rebuilding.rebuild(engine)
+    else:
+        count = Client.from_environment().post("/rebuild")["events"]
+    click.echo(f"Rebuilt the graph from {count_of(count, 'event')}.")
+
+
+@click.command()
+@click.argument("file", type=click.File("wb"), default="-")
+def export(file: BinaryIO) -> None:
+    """Write the event log as JSON Lines, to FILE or standard output. `ingest` reads it back."""
+    for event in _logged_events():
+        file.write(event + b"\n")
+
+
+def _logged_events() -> Iterator[bytes]:
+    if database_url := Settings.from_environment().database_url:
+        with store_at(database_url) as engine, engine.connect() as db:
+            yield from (event.body for batch in log.whole_log(db) for event in batch)
+    else:
+        items = Client.from_environment().pages("/events", limit=200)
+        yield from (msgspec.json.encode(item["event"]) for item in items)

@@ -1,0 +1,74 @@
+"""The folder in which `downriver up` keeps its database and its message queue."""
+
+import fcntl
+import os
+import shutil
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from downriver.cli.processes.supervisor import Supervisor
+from downriver.config.settings import URL_FILE
+from downriver.errors import DownriverError
+from downriver.store.private import PrivatePostgres
+
+# Long enough for the processes of a killed predecessor to be stopped.
+_LOCK_PATIENCE_SECONDS = 12
+_LOG_TAIL = 1000
+
+
+class Home:
+    def __init__(self, folder: Path) -> None:
+        """Takes the folder for this process alone."""
+        self.folder = folder.expanduser().absolute()
+        try:
+            # As root, PostgreSQL's account must get through. What lies inside is closed to it.
+            self.folder.mkdir(
+                mode=0o711 if os.geteuid() == 0 else 0o700, parents=True, exist_ok=True
+            )
+            self.lock = os.open(self.folder / "lock", os.O_CREAT | os.O_RDWR, 0o600)
+        except OSError as error:
+            raise DownriverError(
+                f"Cannot use {self.folder} as the home: {error.strerror}"
+            ) from error
+        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+        while not self._try_lock():
+            if time.monotonic() > deadline:
+                raise DownriverError(f"Another Downriver is running in {self.folder}.")
+            time.sleep(0.1)
+
+    def empty_broker(self) -> str:
+        """Returns the broker's URL. Its messages only wake workers, so none is worth keeping."""
+        folder = self.folder / "broker"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(mode=0o700)
+        return f"filesystem://{folder}"
+
+    def start_postgres(self, supervisor: Supervisor) -> PrivatePostgres:
+        postgres = PrivatePostgres(self.folder / "postgres")
+        postgres.initialize()
+        supervisor.start("database", postgres.launch, signal.SIGINT)
+        try:
+            supervisor.wait_until(postgres.accepts_connections, "PostgreSQL")
+        except DownriverError as error:
+            log = postgres.log_file.read_text(errors="replace")[-_LOG_TAIL:]
+            raise DownriverError(f"{error} Its log ends:\n{log}") from error
+        return postgres
+
+    @contextmanager
+    def announcing(self, url: str) -> Iterator[None]:
+        """Lets commands find the server that runs here."""
+        (self.folder / URL_FILE).write_text(url)
+        try:
+            yield
+        finally:
+            (self.folder / URL_FILE).unlink(missing_ok=True)
+
+    def _try_lock(self) -> bool:
+        try:
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True

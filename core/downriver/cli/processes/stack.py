@@ -1,0 +1,111 @@
+"""Starts the server, the worker and the scheduler, together or alone."""
+
+import ipaddress
+import logging
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import requests
+from sqlalchemy import Engine
+from sqlalchemy.exc import OperationalError, ProgrammingError
+
+from downriver.cli.processes.supervisor import Supervisor
+from downriver.config.model import Config
+from downriver.errors import DownriverError
+from downriver.findings.queries import open_findings
+from downriver.judge.checks.scan import schedule_checks
+from downriver.lineage.registry import configure
+from downriver.metrics.collect import schedule_collection
+from downriver.store import locks, work
+from downriver.store.database import open_engine
+from downriver.wording import first_line
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+    @classmethod
+    def claim(cls, host: str, port: int) -> "Address":
+        """Checks that the port is free: Granian would share it with another server in silence."""
+        try:
+            family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+            with socket.create_server(address[:2], family=family) as probe:
+                return cls(*probe.getsockname()[:2])
+        except OSError as error:
+            raise DownriverError(
+                f"Cannot listen on {host}, port {port}: {error.strerror}"
+            ) from error
+
+    @property
+    def url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+
+@contextmanager
+def store_at(database_url: str) -> Iterator[Engine]:
+    engine = open_engine(database_url, pool_size=1)
+    try:
+        yield engine
+    except (OperationalError, ProgrammingError) as error:
+        raise DownriverError(f"Cannot use the database: {first_line(str(error.orig))}") from error
+    finally:
+        engine.dispose()
+
+
+def apply_graph_rules(engine: Engine, config: Config) -> None:
+    with engine.begin() as db:
+        configure(db, config)
+
+
+def schedule_work(engine: Engine, config: Config) -> None:
+    now = datetime.now(UTC)
+    for schedule in (schedule_collection, schedule_checks):
+        with engine.begin() as db:
+            locks.hold(db, locks.Lock.SCHEDULE)
+            schedule(db, config, now)
+    # Under the new configuration, an open finding may be gone or have another owner.
+    with engine.begin() as db:
+        keys = {each.subject_type.work_key(each.subject_id) for each in open_findings(db)}
+        work.mark_due(db, work.Stage.JUDGE, keys, now)
+
+
+def start_server(
+    supervisor: Supervisor, address: Address, environment: Mapping[str, str], workers: int = 1
+) -> None:
+    if not ipaddress.ip_address(address.host).is_loopback:
+        logger.warning(
+            "The API asks for no credentials: keep %s on a trusted network", address.host
+        )
+    arguments = (address.host, str(address.port), str(workers))
+    supervisor.start_module("server", "downriver_server.serve", *arguments, environment=environment)
+    supervisor.start_module("projector", "downriver_server.projector", environment=environment)
+
+
+def start_worker(supervisor: Supervisor, environment: Mapping[str, str], *queues: str) -> None:
+    supervisor.start_module("worker", "downriver_workers.worker", *queues, environment=environment)
+
+
+def start_scheduler(supervisor: Supervisor, environment: Mapping[str, str]) -> None:
+    supervisor.start_module("scheduler", "downriver_workers.scheduler", environment=environment)
+
+
+def wait_for_server(supervisor: Supervisor, address: Address) -> None:
+    session = requests.Session()
+    session.trust_env = False  # no proxy leads to our own port
+
+    def answers() -> bool:
+        try:
+            return session.get(f"{address.url}/readyz", timeout=2).ok
+        except requests.RequestException:
+            return False
+
+    with session:
+        supervisor.wait_until(answers, "the server")

@@ -1,0 +1,83 @@
+"""Datasets with their owners and health."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.findings.queries import health_of
+from downriver.lineage.attributes import Key, described
+from downriver.lineage.datasets import Dataset, dropped_at, get_dataset, last_written, names_of
+from downriver.lineage.owners import Owners
+from downriver.lineage.schema_diff import diff
+from downriver.lineage.schemas import PARTIAL, Schema, current_columns, schema_history
+
+_VERSIONS_PER_OBSERVER = 100
+
+
+def dataset_summaries(
+    db: Connection, config: Config, datasets: Sequence[Dataset]
+) -> list[dict[str, Any]]:
+    ids = [dataset.id for dataset in datasets]
+    ownership, health = Owners(db, config).of_datasets(ids), health_of(db, ids)
+    return [
+        {
+            **dataset._asdict(),
+            "owners": ownership[dataset.id].names,
+            "owners_reason": ownership[dataset.id].reason,
+            "health": health[dataset.id],
+        }
+        for dataset in datasets
+    ]
+
+
+def dataset_page(db: Connection, config: Config, dataset_id: str) -> dict[str, Any]:
+    dataset = get_dataset(db, dataset_id)
+    names = names_of(db, [dataset.id])[dataset.id]
+    values, facets = described(db, [name.id for name in names])
+    return {
+        **dataset_summaries(db, config, [dataset])[0],
+        "aliases": [name._asdict() for name in names if name.id != dataset.id],
+        "columns": [column._asdict() for column in current_columns(db, [dataset.id])[dataset.id]],
+        "last_written_at": last_written(db, [dataset.id]).get(dataset.id),
+        "dropped_at": dropped_at(db, dataset.id),
+        "description": description_in(facets),
+        "tags": values.get(Key.TAGS, []),
+        "facets": facets,
+    }
+
+
+def schema_versions(db: Connection, dataset_id: str) -> list[dict[str, Any]]:
+    """Newest first, each with how it differs from the same observer's version before it."""
+    dataset = get_dataset(db, dataset_id)
+    previous: dict[tuple[str, str], Schema] = {}
+    versions = []
+    for version in schema_history(db, [dataset.id], _VERSIONS_PER_OBSERVER)[dataset.id]:
+        before = previous.get((version.dataset_id, version.observer))
+        comparable = before and version.columns and version.observer != PARTIAL
+        changes = diff(before, version.columns) if before and comparable else []
+        previous[version.dataset_id, version.observer] = version.columns
+        versions.append(
+            {
+                "observer": version.observer,
+                "since": version.since,
+                "columns": [column._asdict() for column in version.columns],
+                "changes": [
+                    {
+                        "kind": change.kind,
+                        "column": change.column,
+                        "breaking": change.breaking,
+                        "message": change.describe(dataset.name),
+                    }
+                    for change in changes
+                ],
+            }
+        )
+    return versions[::-1]
+
+
+def description_in(facets: dict[str, Any]) -> str | None:
+    documentation = facets.get("documentation")
+    description = documentation.get("description") if isinstance(documentation, dict) else None
+    return description if isinstance(description, str) else None

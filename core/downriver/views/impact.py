@@ -1,0 +1,70 @@
+"""An impact from names, with owners and health, as JSON or CSV."""
+
+import csv
+import io
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.errors import DownriverError
+from downriver.findings.queries import health_of
+from downriver.lineage.datasets import find_dataset
+from downriver.lineage.impact import DEFAULT_LIMIT, Start, impact_of
+from downriver.lineage.impact_document import impact_document
+from downriver.lineage.jobs import find_job
+from downriver.lineage.owners import Owners
+from downriver.lineage.steps import Direction
+
+_CSV_COLUMNS = ("kind", "namespace", "name", "depth", "via", "columns", "owners", "health")
+# A spreadsheet runs a cell that starts with one of these.
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def impact_view(
+    db: Connection,
+    config: Config,
+    direction: Direction,
+    *,
+    namespace: str | None = None,
+    name: str | None = None,
+    job: str | None = None,
+    column: str | None = None,
+    depth: int | None = None,
+    at: datetime | None = None,
+    limit: int = DEFAULT_LIMIT,
+) -> dict[str, Any]:
+    if name is not None and job is None:
+        found: Any = find_dataset(db, name, namespace)
+        start = Start(dataset_id=found.id, column=column or None)
+    elif job is not None and name is None and not column:
+        found = find_job(db, job, namespace)
+        start = Start(job_ids=[found.id])
+    else:
+        raise DownriverError("Give either name, perhaps with column, or job.")
+    impact = impact_of(db, start, direction, depth=depth, at=at, limit=limit)
+    document = impact_document(impact, Owners(db, config))
+    health = health_of(db, [dataset["id"] for dataset in document["datasets"]])
+    for dataset in document["datasets"]:
+        dataset["health"] = health[dataset["id"]]
+    return {"start": {"id": found.id, "namespace": found.namespace, "name": found.name}, **document}
+
+
+def impact_csv(impact: dict[str, Any]) -> str:
+    names = {each["id"]: each["name"] for each in (impact["start"], *impact["datasets"])}
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_CSV_COLUMNS)
+    for kind in ("dataset", "job", "consumer"):
+        for item in impact[f"{kind}s"]:
+            row = item | {"kind": kind, "via": names.get(item.get("via"))}
+            writer.writerow(_cell(row.get(column)) for column in _CSV_COLUMNS)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    text = (
+        "; ".join(value) if isinstance(value, list | tuple) else "" if value is None else str(value)
+    )
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,95 @@
+"""Jobs and runs with what they read and write."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.findings.queries import health_of
+from downriver.ingest import log
+from downriver.ingest.event import parse_event
+from downriver.ingest.union import RunUnion
+from downriver.lineage.attributes import Key, described, is_deletion
+from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.jobs import Job, get_job, jobs_by_id, next_in_order
+from downriver.lineage.owners import Owners
+from downriver.lineage.runs import Role, Run, failed_children, get_run, reports_of_run
+from downriver.lineage.steps import edges_of_jobs
+from downriver.views.datasets import description_in
+
+
+def job_summaries(db: Connection, config: Config, jobs: Sequence[Job]) -> list[dict[str, Any]]:
+    ids = [job.id for job in jobs]
+    owners, health = Owners(db, config).of_jobs(ids), health_of(db, ids)
+    return [{**job._asdict(), "owners": owners[job.id], "health": health[job.id]} for job in jobs]
+
+
+def job_page(db: Connection, config: Config, job_id: str, at: datetime | None) -> dict[str, Any]:
+    job = get_job(db, job_id)
+    edges = edges_of_jobs(db, [job.id], at)
+    names = datasets_by_id(db, {end for e in edges for end in (e.input_id, e.output_id) if end})
+    before, after = next_in_order(db, job.id)
+    values, facets = described(db, [job.id])
+
+    def datasets(ids: Iterable[str | None]) -> list[dict[str, str]]:
+        return [names[each]._asdict() for each in dict.fromkeys(ids) if each]
+
+    return {
+        **job_summaries(db, config, [job])[0],
+        "inputs": datasets(edge.input_id for edge in edges),
+        "outputs": datasets(edge.output_id for edge in edges),
+        "edges": [edge._asdict() for edge in edges],
+        "waits_for": [each._asdict() for each in jobs_by_id(db, before).values()],
+        "holds_up": [each._asdict() for each in jobs_by_id(db, after).values()],
+        "description": description_in(facets),
+        "tags": values.get(Key.TAGS, []),
+        "facets": facets,
+    }
+
+
+def run_summaries(db: Connection, runs: Sequence[Run]) -> list[dict[str, Any]]:
+    failed = failed_children(db, [run.id for run in runs])
+    return [
+        msgspec.structs.asdict(run)
+        | {"run_id": run.run_id or run.id, "failed_children": failed.get(run.id, 0)}
+        for run in runs
+    ]
+
+
+def run_page(db: Connection, run_id: str) -> dict[str, Any]:
+    """Its facets are read from the log, the only place that has them."""
+    run = get_run(db, run_id)
+    union = RunUnion(map(parse_event, log.events_by_id(db, run.event_ids)))
+    reports = reports_of_run(db, run.id)
+    names = datasets_by_id(db, {report.main_id for report in reports})
+
+    def datasets(role: Role) -> list[dict[str, Any]]:
+        sent = union.inputs if role is Role.INPUT else union.outputs
+        return [
+            {
+                **names[report.main_id]._asdict(),
+                "rows": report.rows,
+                "bytes": report.bytes,
+                "change": report.change,
+                "facets": _decoded(m.io_facets for m in each.mentions) if each else {},
+            }
+            for report in reports
+            if report.role == role
+            for each in [sent.get(report.dataset_id)]
+        ]
+
+    return {
+        **run_summaries(db, [run])[0],
+        "inputs": datasets(Role.INPUT),
+        "outputs": datasets(Role.OUTPUT),
+        "facets": _decoded([union.run_facets]),
+        "job_facets": _decoded([union.job_facets]),
+    }
+
+
+def _decoded(oldest_first: Iterable[dict[str, msgspec.Raw]]) -> dict[str, Any]:
+    newest = {name: raw for facets in oldest_first for name, raw in facets.items()}
+    return {name: msgspec.json.decode(raw) for name, raw in newest.items() if not is_deletion(raw)}

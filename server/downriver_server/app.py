@@ -1,0 +1,91 @@
+"""Builds the Flask application."""
+
+import pkgutil
+import re
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any
+
+import msgspec
+from flask import Flask, Response, jsonify
+from flask.json.provider import DefaultJSONProvider
+from flask_smorest import Api
+
+from downriver import __version__
+from downriver.config.load import load_config
+from downriver.config.settings import Settings
+from downriver.process import configure_logging
+from downriver_server import resources
+from downriver_server.body import LARGEST_BODY
+from downriver_server.context import Context, reading
+from downriver_server.problems import ProblemSchema, register_problems
+
+PREFIX = "/api/v1"
+
+WsgiApp = Callable[[dict[str, Any], Any], Iterable[bytes]]
+
+
+class _Json(DefaultJSONProvider):
+    def dumps(self, obj: Any, **kwargs: Any) -> str:
+        return msgspec.json.encode(obj).decode()
+
+
+class _Api(Api):  # type: ignore[misc]
+    ERROR_SCHEMA = ProblemSchema
+
+
+def create_app(context: Context) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.json = _Json(app)
+    app.extensions["downriver"] = context
+    app.config.update(
+        API_TITLE="Downriver",
+        API_VERSION=__version__,
+        OPENAPI_VERSION="3.1.0",
+        OPENAPI_URL_PREFIX=PREFIX,
+        OPENAPI_JSON_PATH="openapi.json",
+        MAX_CONTENT_LENGTH=LARGEST_BODY,
+    )
+    # OpenLineage's clients lose an event that is redirected.
+    app.url_map.strict_slashes = False
+    app.wsgi_app = _tolerant(app.wsgi_app)  # type: ignore[method-assign, assignment]
+
+    api = _Api(app)
+    for module in pkgutil.iter_modules(resources.__path__):
+        blueprint = import_module(f"{resources.__name__}.{module.name}").blueprint
+        api.register_blueprint(blueprint, url_prefix=PREFIX)
+    register_problems(app)
+    app.add_url_rule("/", view_func=_index)
+    app.add_url_rule("/healthz", view_func=_alive)
+    app.add_url_rule("/readyz", view_func=_ready)
+    return app
+
+
+def from_environment() -> Flask:
+    configure_logging()
+    settings = Settings.from_environment()
+    return create_app(Context(settings.require_database_url(), load_config(settings.config_file)))
+
+
+def _tolerant(inner: WsgiApp) -> WsgiApp:
+    def call(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        if "//" in environ["PATH_INFO"]:  # a base URL that ends in a slash
+            environ["PATH_INFO"] = re.sub("/+", "/", environ["PATH_INFO"])
+        # Granian ends the stream itself, so a chunked body can be read to its end.
+        environ["wsgi.input_terminated"] = True
+        return inner(environ, start_response)
+
+    return call
+
+
+def _index() -> Response:
+    return jsonify(name="Downriver", version=__version__, openapi=f"{PREFIX}/openapi.json")
+
+
+def _alive() -> Response:
+    return jsonify(status="ok")
+
+
+def _ready() -> Response:
+    with reading():
+        return jsonify(status="ok")

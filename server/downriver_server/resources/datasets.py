@@ -1,0 +1,88 @@
+"""Datasets."""
+
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.lineage.datasets import list_datasets
+from downriver.views.datasets import dataset_page, dataset_summaries, schema_versions
+from downriver_server.context import config, reading
+from downriver_server.schemas import (
+    NameQuery,
+    NameSchema,
+    TagSchema,
+    Time,
+    many,
+    page,
+    page_of,
+    text,
+    texts,
+    window,
+)
+
+blueprint = Blueprint("datasets", __name__, description="Tables, files and topics.")
+
+
+class DatasetSchema(NameSchema):
+    owners = texts()
+    health = text("ok, warning, failing, learning or unknown")
+
+
+class ColumnSchema(Schema):
+    name = text("Dotted where it is nested.")
+    type = text(nullable=True)
+
+
+class DatasetDetailSchema(DatasetSchema):
+    owners_reason = text(nullable=True)
+    aliases = many(NameSchema)
+    columns = many(ColumnSchema)
+    last_written_at = Time(required=True, allow_none=True)
+    dropped_at = Time(required=True, allow_none=True)
+    description = text(nullable=True)
+    tags = many(TagSchema)
+    facets = fields.Dict(required=True, metadata={"description": "The newest of each, as sent."})
+
+
+class ColumnChangeSchema(Schema):
+    kind = text("added, removed, renamed, retyped or widened")
+    column = text()
+    breaking = fields.Boolean(required=True)
+    message = text()
+
+
+class ColumnsVersionSchema(Schema):
+    observer = text()
+    since = Time(required=True)
+    columns = many(ColumnSchema)
+    changes = many(ColumnChangeSchema)
+
+
+@blueprint.get("/datasets")
+@blueprint.arguments(NameQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(DatasetSchema))
+def get_datasets(query: dict[str, Any]) -> dict[str, Any]:
+    """List live datasets. Any alias finds its dataset."""
+    with reading() as db:
+        found = list_datasets(
+            db, window(query), namespace=query["namespace"], name=query["name"], search=query["q"]
+        )
+        return page(dataset_summaries(db, config(), found.items), found)
+
+
+@blueprint.get("/datasets/<dataset_id>")
+@blueprint.response(HTTPStatus.OK, DatasetDetailSchema)
+def get_dataset(dataset_id: str) -> dict[str, Any]:
+    """One dataset, by any id that it has had."""
+    with reading() as db:
+        return dataset_page(db, config(), dataset_id)
+
+
+@blueprint.get("/datasets/<dataset_id>/schemas")
+@blueprint.response(HTTPStatus.OK, page_of(ColumnsVersionSchema))
+def get_schema_versions(dataset_id: str) -> dict[str, Any]:
+    """The history of a dataset's columns, newest first."""
+    with reading() as db:
+        return page(schema_versions(db, dataset_id))

@@ -1,0 +1,38 @@
+"""dbt's artifacts."""
+
+from http import HTTPStatus
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.ingest.dbt.upload import events_of_upload
+from downriver_server.body import json_body
+from downriver_server.context import context, writing
+from downriver_server.schemas import text
+
+blueprint = Blueprint("dbt", __name__, description="Takes dbt's artifacts.")
+
+
+class DbtUploadSchema(Schema):
+    namespace = text("The datasets' namespace.")
+    job_namespace = fields.String(load_default="dbt")
+    manifest = fields.Dict()
+    run_results = fields.Dict()
+    catalog = fields.Dict()
+    sources = fields.Dict()
+
+
+class DbtUploadResultSchema(Schema):
+    events = fields.Integer(required=True, metadata={"description": "How many they came to."})
+
+
+@blueprint.post("/dbt/artifacts")
+@blueprint.doc(requestBody={"content": {"application/json": {"schema": DbtUploadSchema}}})
+@blueprint.response(HTTPStatus.CREATED, DbtUploadResultSchema)
+def upload_artifacts() -> dict[str, int]:
+    """Store the contents of manifest.json, run_results.json, catalog.json and sources.json."""
+    body = json_body()
+    with writing() as db:
+        events = events_of_upload(db, body)
+    context().append(events)
+    return {"events": len(events)}

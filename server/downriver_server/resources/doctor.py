@@ -1,0 +1,69 @@
+"""The blind spots of the graph."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields, validate
+
+from downriver.views.doctor import blind_spots
+from downriver_server.context import config, reading
+from downriver_server.schemas import NameSchema, Time, many, text
+
+blueprint = Blueprint("doctor", __name__, description="Where the graph is wrong or incomplete.")
+
+
+class DoctorQuery(Schema):
+    limit = fields.Integer(load_default=100, validate=validate.Range(1, 1000))
+
+
+class SplitDatabaseSchema(Schema):
+    main = text()
+    other = text()
+    shared_names = fields.Integer(required=True)
+
+
+class SilentProducerSchema(Schema):
+    name = text()
+    namespace = text()
+    newest_event_at = Time(required=True)
+
+
+class UnreadSqlSchema(Schema):
+    namespace = text()
+    name = text("The job's.")
+    problem = text()
+
+
+class SetAsideEventSchema(Schema):
+    id = text()
+    received_at = Time(required=True)
+    reason = text()
+
+
+def _section(item: type[Schema]) -> type[Schema]:
+    members = {"items": many(item), "total": fields.Integer(required=True)}
+    return type(f"{item.__name__.removesuffix('Schema')}SectionSchema", (Schema,), members)
+
+
+_Datasets = _section(NameSchema)
+
+
+class DoctorSchema(Schema):
+    split_databases = fields.Nested(_section(SplitDatabaseSchema), required=True)
+    aliases_to_add = text("The `aliases` section that would join them, as YAML.", nullable=True)
+    unowned_datasets = fields.Nested(_Datasets, required=True)
+    unwritten_datasets = fields.Nested(_Datasets, required=True)
+    silent_producers = fields.Nested(_section(SilentProducerSchema), required=True)
+    unread_sql = fields.Nested(_section(UnreadSqlSchema), required=True)
+    set_aside_events = fields.Nested(_section(SetAsideEventSchema), required=True)
+
+
+@blueprint.get("/doctor")
+@blueprint.arguments(DoctorQuery, location="query")
+@blueprint.response(HTTPStatus.OK, DoctorSchema)
+def get_blind_spots(query: dict[str, Any]) -> dict[str, Any]:
+    """List the blind spots."""
+    with reading() as db:
+        return blind_spots(db, config(), datetime.now(UTC), query["limit"])

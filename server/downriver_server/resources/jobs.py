@@ -1,0 +1,145 @@
+"""Jobs and their runs."""
+
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.lineage.jobs import get_job, list_jobs
+from downriver.lineage.runs import child_runs, get_run, runs_of_job
+from downriver.views.jobs import job_page, job_summaries, run_page, run_summaries
+from downriver_server.context import config, reading
+from downriver_server.schemas import (
+    NameQuery,
+    NameSchema,
+    PageQuery,
+    TagSchema,
+    Time,
+    many,
+    page,
+    page_of,
+    text,
+    texts,
+    window,
+)
+
+blueprint = Blueprint("jobs", __name__, description="Jobs and their runs.")
+
+
+class JobsQuery(NameQuery):
+    parent_id = fields.String(load_default=None)
+
+
+class JobQuery(Schema):
+    at = Time(load_default=None, metadata={"description": "The edges as they stood then."})
+
+
+class JobSchema(NameSchema):
+    owners = texts()
+    health = text()
+    parent_id = text(nullable=True)
+    integration = text(nullable=True)
+    type = text(nullable=True)
+
+
+class EdgeSchema(Schema):
+    input_id = text(nullable=True)
+    output_id = text(nullable=True)
+    origin = text("event, sql, manifest or declaration")
+    valid_from = Time(required=True)
+
+
+class JobDetailSchema(JobSchema):
+    inputs = many(NameSchema)
+    outputs = many(NameSchema)
+    edges = many(EdgeSchema)
+    waits_for = many(NameSchema)
+    holds_up = many(NameSchema)
+    description = text(nullable=True)
+    tags = many(TagSchema)
+    facets = fields.Dict(required=True)
+
+
+class RunSchema(Schema):
+    id = text()
+    run_id = text("As it was sent.")
+    job_id = text()
+    parent_id = text(nullable=True)
+    state = text("running, completed, failed, aborted, skipped or unknown")
+    started_at = Time(required=True, allow_none=True)
+    ended_at = Time(required=True, allow_none=True)
+    nominal_at = Time(required=True, allow_none=True)
+    error = text(nullable=True)
+    failed_children = fields.Integer(required=True)
+
+
+class RunDatasetSchema(NameSchema):
+    rows = fields.Integer(required=True, allow_none=True)
+    bytes = fields.Integer(required=True, allow_none=True)
+    change = text("Its lifecycleStateChange.", nullable=True)
+    facets = fields.Dict(required=True, metadata={"description": "Its input or output facets."})
+
+
+class RunDetailSchema(RunSchema):
+    inputs = many(RunDatasetSchema)
+    outputs = many(RunDatasetSchema)
+    facets = fields.Dict(required=True)
+    job_facets = fields.Dict(required=True)
+
+
+_Runs = page_of(RunSchema)
+
+
+@blueprint.get("/jobs")
+@blueprint.arguments(JobsQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(JobSchema))
+def get_jobs(query: dict[str, Any]) -> dict[str, Any]:
+    """List jobs."""
+    with reading() as db:
+        found = list_jobs(
+            db,
+            window(query),
+            namespace=query["namespace"],
+            name=query["name"],
+            search=query["q"],
+            parent_id=query["parent_id"] and get_job(db, query["parent_id"]).id,
+        )
+        return page(job_summaries(db, config(), found.items), found)
+
+
+@blueprint.get("/jobs/<job_id>")
+@blueprint.arguments(JobQuery, location="query")
+@blueprint.response(HTTPStatus.OK, JobDetailSchema)
+def get_one_job(query: dict[str, Any], job_id: str) -> dict[str, Any]:
+    """One job, with its edges and its place in the order of jobs."""
+    with reading() as db:
+        return job_page(db, config(), job_id, query["at"])
+
+
+@blueprint.get("/jobs/<job_id>/runs")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, _Runs)
+def get_runs(query: dict[str, Any], job_id: str) -> dict[str, Any]:
+    """List a job's runs, newest first."""
+    with reading() as db:
+        found = runs_of_job(db, get_job(db, job_id).id, window(query))
+        return page(run_summaries(db, found.items), found)
+
+
+@blueprint.get("/runs/<run_id>")
+@blueprint.response(HTTPStatus.OK, RunDetailSchema)
+def get_one_run(run_id: str) -> dict[str, Any]:
+    """One run, with what it read and wrote, and its facets."""
+    with reading() as db:
+        return run_page(db, run_id.lower())
+
+
+@blueprint.get("/runs/<run_id>/children")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, _Runs)
+def get_child_runs(query: dict[str, Any], run_id: str) -> dict[str, Any]:
+    """List a run's child runs, newest first."""
+    with reading() as db:
+        found = child_runs(db, get_run(db, run_id.lower()).id, window(query))
+        return page(run_summaries(db, found.items), found)

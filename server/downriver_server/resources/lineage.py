@@ -1,0 +1,73 @@
+"""OpenLineage's two routes."""
+
+from http import HTTPStatus
+from typing import Any
+
+from flask import Response
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.errors import DownriverError
+from downriver.ingest.envelope import InvalidEventError, canonical_event
+from downriver_server.body import json_body
+from downriver_server.context import context
+from downriver_server.schemas import many, text
+
+blueprint = Blueprint("lineage", __name__, description="Takes OpenLineage events.")
+
+_EVENT = {"type": "object", "description": "An OpenLineage run, job or dataset event."}
+
+
+def _body(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"required": True, "content": {"application/json": {"schema": schema}}}
+
+
+class BatchSummarySchema(Schema):
+    received = fields.Integer(required=True)
+    successful = fields.Integer(required=True)
+    failed = fields.Integer(required=True)
+    retriable = fields.Integer(required=True)
+    non_retriable = fields.Integer(required=True)
+
+
+class FailedEventSchema(Schema):
+    index = fields.Integer(required=True)
+    reason = text()
+    retriable = fields.Boolean(required=True)
+
+
+class BatchResultSchema(Schema):
+    status = text("success or partial_success")
+    summary = fields.Nested(BatchSummarySchema, required=True)
+    failed_events = many(FailedEventSchema)
+
+
+@blueprint.post("/lineage")
+@blueprint.doc(requestBody=_body(_EVENT), responses={201: {"description": "It is durable."}})
+def post_event() -> Response:
+    """Store one event."""
+    context().append([canonical_event(json_body())])
+    return Response(status=HTTPStatus.CREATED)
+
+
+@blueprint.post("/lineage/batch")
+@blueprint.doc(requestBody=_body({"type": "array", "items": _EVENT}))
+@blueprint.response(HTTPStatus.OK, BatchResultSchema)
+def post_batch() -> dict[str, Any]:
+    """Store a batch of events. A bad one fails alone."""
+    batch = json_body()
+    if not isinstance(batch, list):
+        raise DownriverError("The body must be a JSON array of events.")
+    events, failed = [], []
+    for index, event in enumerate(batch):
+        try:
+            events.append(canonical_event(event))
+        except InvalidEventError as error:
+            failed.append({"index": index, "reason": str(error), "retriable": False})
+    context().append(events)
+    counts = {"received": len(batch), "successful": len(events), "failed": len(failed)}
+    return {
+        "status": "partial_success" if failed else "success",
+        "summary": {**counts, "retriable": 0, "non_retriable": len(failed)},
+        "failed_events": failed,
+    }

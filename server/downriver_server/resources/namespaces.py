@@ -1,0 +1,47 @@
+"""The namespaces of datasets and of jobs."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.lineage.datasets import dataset_namespaces
+from downriver.lineage.jobs import job_namespaces
+from downriver.store.paging import page_of_names
+from downriver_server.context import reading
+from downriver_server.schemas import PageQuery, page, page_of, text, window
+
+blueprint = Blueprint("namespaces", __name__, description="Where datasets and jobs live.")
+
+
+class NamespaceSchema(Schema):
+    name = text()
+    count = fields.Integer(required=True)
+
+
+_Page = page_of(NamespaceSchema)
+
+
+@blueprint.get("/dataset-namespaces")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, _Page)
+def get_dataset_namespaces(query: dict[str, Any]) -> dict[str, Any]:
+    """List the namespaces of live datasets."""
+    with reading() as db:
+        return _listed(dataset_namespaces(db), query)
+
+
+@blueprint.get("/job-namespaces")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, _Page)
+def get_job_namespaces(query: dict[str, Any]) -> dict[str, Any]:
+    """List the namespaces of jobs."""
+    with reading() as db:
+        return _listed(job_namespaces(db), query)
+
+
+def _listed(counts: Mapping[str, int], query: dict[str, Any]) -> dict[str, Any]:
+    names = page_of_names(counts, window(query))
+    return page([{"name": name, "count": counts[name]} for name in names.items], names)

@@ -1,0 +1,63 @@
+"""The state of the server, and its event log."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.ingest import log
+from downriver.ingest.rebuild import rebuild
+from downriver.views.status import status
+from downriver_server.context import context, reading
+from downriver_server.schemas import PageQuery, page, page_of, text, window
+
+blueprint = Blueprint("operations", __name__, description="The server's state and its log.")
+
+
+def _count(description: str) -> fields.Integer:
+    return fields.Integer(required=True, metadata={"description": description})
+
+
+class StatusSchema(Schema):
+    version = text()
+    events = _count("Distinct events stored.")
+    backlog = _count("Events not yet in the graph.")
+    set_aside = _count("Events that could not be projected.")
+    pending = _count("Due work of the later stages not yet done.")
+
+
+class LoggedEventSchema(Schema):
+    id = text()
+    event = fields.Raw(required=True)
+
+
+class RebuildSchema(Schema):
+    events = _count("Events projected.")
+
+
+@blueprint.get("/status")
+@blueprint.response(HTTPStatus.OK, StatusSchema)
+def get_status() -> dict[str, Any]:
+    """How far the stages have got."""
+    with reading() as db:
+        return status(db, datetime.now(UTC))
+
+
+@blueprint.get("/events")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(LoggedEventSchema))
+def list_events(query: dict[str, Any]) -> dict[str, Any]:
+    """The event log, in the order of arrival."""
+    with reading() as db:
+        found = log.page_of_log(db, window(query))
+    return page([{"id": each.id, "event": msgspec.Raw(each.body)} for each in found.items], found)
+
+
+@blueprint.post("/rebuild")
+@blueprint.response(HTTPStatus.OK, RebuildSchema)
+def post_rebuild() -> dict[str, int]:
+    """Derive the graph again from the log. Answers when that is done."""
+    return {"events": rebuild(context().engine)}

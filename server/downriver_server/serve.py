@@ -1,0 +1,26 @@
+"""Serves the API with Granian: python -m downriver_server.serve HOST PORT WORKERS"""
+
+import sys
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from downriver_server.context import THREADS
+
+if __name__ == "__main__":
+    host, port, workers = sys.argv[1:]
+    Granian(
+        "downriver_server.app:from_environment",
+        factory=True,
+        interface=Interfaces.WSGI,
+        address=host,
+        port=int(port),
+        workers=int(workers),
+        blocking_threads=THREADS,
+        respawn_failed_workers=True,
+        # Without it, a client's idle connection keeps a worker alive after a stop.
+        workers_kill_timeout=3,
+        # It would warn of more threads than cores, but ours mostly wait for PostgreSQL.
+        log_level=LogLevels.error,
+    ).serve()

@@ -1,0 +1,80 @@
+"""All of Downriver's stages in the test's own process, on a real store, at a time that it sets."""
+
+import logging.handlers
+from datetime import UTC, datetime
+
+from sqlalchemy import text
+
+from downriver.config.model import Config
+from downriver.ingest.projector import project_pending
+from downriver.judge.checks.scan import schedule_checks
+from downriver.lineage.registry import configure
+from downriver.metrics.collect import schedule_collection
+from downriver_server.app import create_app
+from downriver_server.context import Context
+from downriver_workers.tasks import WORK
+from tests.support.api import Questions
+
+
+class Platform(Questions):
+    def __init__(self, database_url):
+        self.context = Context(database_url, Config())
+        self.engine = self.context.engine
+        self.http = create_app(self.context).test_client()
+
+    @property
+    def config(self):
+        return self.context.config
+
+    def configure(self, config=None, now=None, **sections):
+        """As a restart with this downriver.yml would. Takes a Config, or its sections."""
+        self.context.config = config or Config.model_validate(sections)
+        with self.engine.begin() as db:
+            configure(db, self.config)
+            schedule_collection(db, self.config, now or datetime.now(UTC))
+            schedule_checks(db, self.config, now or datetime.now(UTC))
+
+    def get(self, path, **query):
+        response = self.http.get(f"/api/v1{path}", query_string=query)
+        assert response.status_code == 200, response.text
+        return response.json
+
+    def post(self, path, body=None):
+        response = self.http.post(f"/api/v1{path}", json=body)
+        assert response.status_code < 300, response.text
+        return response.json
+
+    def send(self, *events):
+        """Stores events, or lists of them, and projects them."""
+        batch = [e for each in events for e in (each if isinstance(each, list) else [each])]
+        assert self.post("/lineage/batch", batch)["failed_events"] == []
+        self.project()
+
+    def project(self):
+        while project_pending(self.engine):
+            pass
+        assert self.get("/status")["set_aside"] == 0, "see the captured log"
+
+    def work(self, now=None):
+        """Runs every stage until nothing is due at `now`."""
+        if now:
+            # Whatever was just marked due by the real clock is due at the test's time.
+            with self.engine.begin() as db:
+                recent = "due_at BETWEEN now() - interval '10 minutes' AND now()"
+                db.execute(
+                    text(f"UPDATE work SET due_at = least(due_at, :now) WHERE {recent}"),
+                    {"now": now},
+                )
+        # A stage logs what goes wrong and carries on. A test must not.
+        errors = logging.handlers.BufferingHandler(capacity=10_000)
+        errors.setLevel(logging.ERROR)
+        logging.getLogger("downriver").addHandler(errors)
+        try:
+            while sum(stage(self.engine, self.config, now) for stage in WORK.values()):
+                pass
+        finally:
+            logging.getLogger("downriver").removeHandler(errors)
+        assert [record.getMessage() for record in errors.buffer] == []
+
+    def close(self):
+        self.context.close()

@@ -1,0 +1,53 @@
+"""The Celery application, and the messages that wake its workers."""
+
+from datetime import UTC, datetime
+
+from celery import Celery
+from sqlalchemy import Engine
+
+from downriver.store import work
+from downriver_workers.stages import PLANS, task_name
+
+_FOLDER_SCHEME = "filesystem://"
+# Beyond this a queue's workers are down or busy, and more messages would only pile up.
+_ENOUGH_WAITING = 50
+
+
+def celery_app(broker_url: str) -> Celery:
+    app = Celery("downriver", broker=broker_url)
+    app.conf.update(
+        task_ignore_result=True,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        # The scheduler sends again within a second anyway.
+        task_publish_retry=False,
+        worker_enable_remote_control=False,
+        # Tasks take no message's data, so fetching ahead holds nothing back from other workers.
+        worker_prefetch_multiplier=16,
+    )
+    if broker_url.startswith(_FOLDER_SCHEME):
+        folder = broker_url.removeprefix(_FOLDER_SCHEME)
+        app.conf.update(
+            broker_url=f"{_FOLDER_SCHEME}localhost",
+            broker_transport="downriver_workers.folder_transport:Transport",
+            broker_transport_options={
+                "data_folder_in": folder,
+                "data_folder_out": folder,
+                "polling_interval": 0.1,
+            },
+        )
+    return app
+
+
+def wake_workers(app: Celery, engine: Engine) -> None:
+    """Sends a message for each piece of work that is due, up to what a worker runs at once."""
+    with engine.connect() as db:
+        due = work.claimable(db, datetime.now(UTC), max(plan.at_once for plan in PLANS.values()))
+    if not due:
+        return
+    with app.producer_or_acquire() as producer:
+        for stage, count in due.items():
+            queue, at_once = PLANS[stage]
+            waiting = producer.channel.queue_declare(queue, durable=True).message_count
+            for _ in range(min(count, at_once) if waiting < _ENOUGH_WAITING else 0):
+                app.send_task(task_name(stage), queue=queue, producer=producer)

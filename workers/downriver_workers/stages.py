@@ -1,0 +1,27 @@
+"""Each stage's queue, and how many of it one worker runs at once."""
+
+from typing import NamedTuple
+
+from downriver.store.work import Stage
+
+SCANS = "scans"
+ALERTS = "alerts"
+
+
+class Plan(NamedTuple):
+    queue: str
+    at_once: int
+
+
+PLANS = {
+    Stage.COLLECT: Plan(SCANS, 4),
+    Stage.CHECK: Plan(SCANS, 2),
+    Stage.JUDGE: Plan(ALERTS, 1),
+    Stage.GROUP: Plan(ALERTS, 1),
+    Stage.NOTIFY: Plan(ALERTS, 1),
+    Stage.DELIVER: Plan(ALERTS, 4),
+}
+
+
+def task_name(stage: Stage) -> str:
+    return f"downriver.{stage}"

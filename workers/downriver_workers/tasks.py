@@ -1,0 +1,49 @@
+"""One thin task for each stage. A message carries nothing: the work is in PostgreSQL."""
+
+import threading
+from collections.abc import Callable
+
+from celery import Celery
+from sqlalchemy import Engine
+
+from downriver.alerts.delivery import deliver_due
+from downriver.alerts.notify import notify_due
+from downriver.config.model import Config
+from downriver.incidents.grouping import group_due
+from downriver.judge.checks.scan import check_due
+from downriver.judge.cycle import judge_due
+from downriver.metrics.collect import collect_due
+from downriver.store.work import Stage
+from downriver_workers.broker import wake_workers
+from downriver_workers.stages import PLANS, task_name
+
+WORK: dict[Stage, Callable[[Engine, Config], int]] = {
+    Stage.COLLECT: collect_due,
+    Stage.CHECK: check_due,
+    Stage.JUDGE: judge_due,
+    Stage.GROUP: group_due,
+    Stage.NOTIFY: notify_due,
+    Stage.DELIVER: deliver_due,
+}
+
+
+def register_tasks(app: Celery, engine: Engine, config: Config) -> None:
+    for stage in Stage:
+        app.task(name=task_name(stage))(_task(stage, app, engine, config))
+
+
+def _task(stage: Stage, app: Celery, engine: Engine, config: Config) -> Callable[[], None]:
+    # Each stage has its own share of the threads, so slow scans can never hold up an alert.
+    places = threading.BoundedSemaphore(PLANS[stage].at_once)
+
+    def run_stage() -> None:
+        if not places.acquire(blocking=False):
+            return
+        try:
+            done = WORK[stage](engine, config)
+        finally:
+            places.release()
+        if done:
+            wake_workers(app, engine)
+
+    return run_stage
