@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from downriver.detectors.bands import Band, Bands
@@ -36,17 +37,21 @@ class Auto:
             return Verdict(Status.LEARNING, "learning: too few times like this one were seen")
         fitting = next((band for band in outlook if self._allows(band, point.value)), None)
         if fitting is None and point.value == 0 and bands.zeros.are_common:
-            fitting = outlook.likeliest._replace(low=0)
-        expected, low, high = fitting or outlook.likeliest
+            return self._verdict(point, outlook.likeliest._replace(low=0), Status.OK)
+        if fitting is None:
+            return self._verdict(point, outlook.likeliest, Status.FAILING)
+        if self._allows(outlook.lasting, point.value):
+            return self._verdict(point, fitting, Status.OK)
+        return replace(self._verdict(point, outlook.lasting, Status.OK), on_probation=True)
+
+    def _verdict(self, point: Point, band: Band, status: Status) -> Verdict:
+        expected, low, high = band
         if self._traits.quantity is Quantity.SHARE:
             high = min(high, max(point.value, 1))
         if self._traits.quantity is not Quantity.LEVEL and not self._traits.is_signed:
             expected, low = max(expected, 0), max(low, 0)
         reason = against_band(point.value, expected, low, high, self._traits.quantity)
-        on_probation = bool(fitting) and bands.by_hour and point.value != 0
-        on_probation = on_probation and not self._allows(outlook.lasting, point.value)
-        status = Status.OK if fitting else Status.FAILING
-        return Verdict(status, reason, expected, low, high, on_probation)
+        return Verdict(status, reason, expected, low, high)
 
     def _allows(self, band: Band, value: float) -> bool:
         return value <= band.high and (value >= band.low or not self._traits.falls_matter)

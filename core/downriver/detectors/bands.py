@@ -9,15 +9,18 @@ from statistics import median
 from typing import NamedTuple
 
 from downriver.detectors import seasons
-from downriver.detectors.baseline import Baseline, P
+from downriver.detectors.baseline import Baseline
 from downriver.detectors.noise import reach_up, sigma_of
 from downriver.detectors.quantities import Quantity, Traits, scale_for
 from downriver.detectors.verdict import Tuning
 from downriver.detectors.zeros import Zeros, stand_apart
 from downriver.metrics.model import Point
-from downriver.metrics.periods import DAY, HOUR
+from downriver.metrics.periods import DAY, HOUR, WEEK
 
+THRESHOLD = 4.0
 _LEAST_FILLED = 4
+# Weekdays can be told apart once each has been seen three times.
+_THREE_WEEKS = 20 * DAY
 
 
 class Band(NamedTuple):
@@ -27,20 +30,24 @@ class Band(NamedTuple):
 
 
 class Outlook(NamedTuple):
+    """A band for each of the baseline's levels. A point in any of them is normal."""
+
     likeliest: Band
-    # A point may also follow a level that is new, or return to the one that has lasted.
-    recent: Band
+    newest: Band
     lasting: Band
+    old: Band
 
 
 class Bands:
     def __init__(self, history: Sequence[Point], traits: Traits, tuning: Tuning) -> None:
         self._traits, self._lenience, self._first = traits, tuning.lenience, history[0].at
-        self._threshold = tuning.threshold or P["K"]
+        self._threshold = tuning.threshold or THRESHOLD
         self._min_change = traits.min_change if tuning.min_change is None else tuning.min_change
-        self.by_hour = median((b.at - a.at) / HOUR for a, b in pairwise(history[-50:])) < 18
-        candidates = seasons.HOURLY_SEASONS if self.by_hour else seasons.DAILY_SEASONS
+        self._by_hour = median((b.at - a.at) / HOUR for a, b in pairwise(history[-50:])) < 18
+        candidates = seasons.HOURLY_SEASONS if self._by_hour else seasons.DAILY_SEASONS
         self._finest = candidates[-1]
+        if history[-1].at - self._first < _THREE_WEEKS:
+            candidates = candidates[:-1]
         self._skips_zeros = traits.quantity is Quantity.COUNT and stand_apart(history)
         self.zeros = Zeros.among(history if self._skips_zeros else [], self._finest)
         filled = [point for point in history if point.value or not self._skips_zeros]
@@ -54,7 +61,7 @@ class Bands:
         errors = self._baseline.errors
         self._sigma = sigma_of(errors)
         least = scale.forward(self._typical + self._least_change(self._typical))
-        least = P["FL"] * (least - scale.forward(self._typical))
+        least -= scale.forward(self._typical)
         self._notable = max(2.5 * self._sigma, least / 2)
         surges = traits.quantity in (Quantity.COUNT, Quantity.DURATION)
         self._down = reach_up([-error for error in errors], self._threshold, least, surges=False)
@@ -74,30 +81,27 @@ class Bands:
         )
         likeliest = self._band(point, best)
         # Two levels that differ by mere noise would only widen the band.
-        recent, lasting = (
-            self._band(point, level) if abs(level - best) > P["MOVED"] * self._sigma else likeliest
+        newest, lasting, old = (
+            self._band(point, level) if abs(level - best) > 1.5 * self._sigma else likeliest
             for level in others
         )
-        return Outlook(likeliest, recent, lasting)
+        return Outlook(likeliest, newest, lasting, old)
 
     def _knows(self, at: datetime) -> bool:
-        baseline = self._baseline
-        if len(baseline.times) < _LEAST_FILLED:
+        if len(self._baseline.times) < _LEAST_FILLED or not self._has_slot(at):
             return False
-        if at - self._first < 7 * DAY and baseline.season is not seasons.no_season:
-            return (
-                not seasons.is_weekend(at)
-                and at - self._first >= 2 * DAY * seasons.is_weekend(self._first) + DAY
-                and self._has_slot(at)
-            )
-        return self._has_slot(at)
+        if at - self._first >= WEEK or self._baseline.season is seasons.no_season:
+            return True
+        # Data with a daily shape follows people, whose weekends and weekdays differ.
+        days_needed = 3 if seasons.is_weekend(self._first) else 1
+        return not seasons.is_weekend(at) and at - self._first >= days_needed * DAY
 
     def _has_slot(self, at: datetime) -> bool:
         return self.zeros.is_idle(at) or self._baseline.season(at) in self._baseline.shape
 
     def _band(self, point: Point, level: float) -> Band:
         times = [point.at]
-        if self.by_hour and seasons.clocks_changed_lately(point.at):
+        if self._by_hour and seasons.clocks_changed_lately(point.at):
             times += filter(self._has_slot, [point.at - HOUR, point.at + HOUR])
         bands = [self._band_at(at, level, point.rows) for at in times]
         return Band(bands[0].expected, min(b.low for b in bands), max(b.high for b in bands))
@@ -105,14 +109,14 @@ class Bands:
     def _band_at(self, at: datetime, level: float, rows: int | None) -> Band:
         baseline, back = self._baseline, self._scale.back
         if self.zeros.is_idle(at):
-            is_sure = not self.zeros.are_common and at - self._first > 21 * DAY
+            is_sure = not self.zeros.are_common and at - self._first > _THREE_WEEKS
             reach = self._lenience * self._typical * (0.5 if is_sure else 3)
             return Band(0, -reach, reach)
         centre = level + baseline.shape[baseline.season(at)]
         down, up = self._reaches(at, rows)
         # The band takes in a month's peak, and a slot too young to have shaped the baseline.
         peers = self._errors_by_slot[self._finest(at)]
-        monthly = baseline.monthly_effect(at, self._notable, self.by_hour)
+        monthly = baseline.monthly_effect(at, self._notable, self._by_hour)
         leanings = [0, 1.5 * monthly, *(peers if len(peers) < 3 else [])]
         expected = back(centre)
         least = self._lenience * self._least_change(expected)
@@ -121,12 +125,12 @@ class Bands:
         return Band(expected, low, high)
 
     def _reaches(self, at: datetime, rows: int | None) -> tuple[float, float]:
-        floor, widening = 0.0, self._lenience
-        if self.by_hour:
-            # Some hours are noisier than others, and a daily shape takes days to learn.
+        # A young history has not yet shown all that is normal.
+        floor, widening = 0.0, self._lenience * (1 + 1.5 * 0.5 ** ((at - self._first) / WEEK))
+        if self._by_hour:
+            # Some hours are noisier than others.
             of_hour = self._errors_by_hour[at.hour]
             floor = self._threshold * sigma_of(of_hour) if len(of_hour) > 6 else 0
-            widening *= 1 + P["Y"] * 0.5 ** ((at - self._first) / (P["YD"] * DAY))
         if rows:
             # A figure from fewer rows than usual is less certain.
             widening *= math.sqrt(max(self._usual_rows / rows, 1))

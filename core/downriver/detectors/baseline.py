@@ -8,33 +8,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from statistics import median
+from typing import NamedTuple
 
 from downriver.detectors.seasons import Season, places_in_month
 
-P = dict(  # noqa: C408
-    Y=1.5,
-    YD=7,
-    SMALL=4,
-    SM2=40,
-    WORST=1.1,
-    HEALTHY=1.3,
-    EP=3,
-    UP=0.05,
-    DOWN=0.08,
-    SURGE=1.5,
-    K=4,
-    HS=1,
-    GAIN=0.95,
-    MOVED=1.5,
-    SIDE=1.2,
-    LG=1.0,
-    FL=0.8,
-)
-# The recent level is the median of this many points, so the fifth at a new level is expected there.
-RECENT_POINTS = 7
-_LASTING_POINTS = 21
+# A level is the median of some points: few follow a trend better, and many are less noisy.
+_SHORT_SPAN, _LONG_SPAN = 7, 21
+# The third point at a new level is no news.
+_NEWEST_SPAN = 3
 _LASTING = timedelta(weeks=1)
-_WEEK = timedelta(weeks=1)
+# A finer season has fewer points to a slot, so it must cut the errors to this share.
+_CLEAR_GAIN = 0.95
+
+
+class Levels(NamedTuple):
+    # The one that has predicted best.
+    best: float
+    newest: float
+    # It has held for most of a week.
+    lasting: float
+    # It outlives a fault of a week, so that the return from it is no anomaly.
+    old: float
 
 
 class Baseline:
@@ -51,27 +45,24 @@ class Baseline:
 
         # A level trails a trend by a steady amount, which thus becomes part of the shape.
         fits = []
-        for span in (RECENT_POINTS, _LASTING_POINTS):
+        for span in (_SHORT_SPAN, _LONG_SPAN):
             levels = _trailing_medians(self._levelled, span)
             offsets = [y - level for y, level in zip(values, levels, strict=True)]
             errors = _errors_without_self(slots, offsets, [0.0] * len(slots))
-            fits.append(
-                (sum(map(abs, errors)) * (P["LG"] if span > 7 else 1), span, offsets, errors)
-            )
+            fits.append((sum(map(abs, errors)), span, offsets, errors))
         _, self._span, offsets, self.errors = min(fits)
         self.shape = _medians(slots, offsets)
 
-    def levels(self, since: Sequence[tuple[datetime, float]]) -> tuple[float, float, float]:
-        """The level that predicts best, the recent one and the lasting one, after these points."""
+    def levels(self, since: Sequence[tuple[datetime, float]]) -> Levels:
+        """As they stand after some more points."""
         levelled = self._levelled + [
             y - self._first_shape[slot]
             for at, y in since
             if (slot := self.season(at)) in self._first_shape
         ]
         in_a_week = sum(at > self.times[-1] - _LASTING for at in self.times[-400:])
-        spans = self._span, RECENT_POINTS, max(in_a_week, _LASTING_POINTS)
-        best, recent, lasting = (median(levelled[-span:]) for span in spans)
-        return best, recent, lasting
+        spans = self._span, _NEWEST_SPAN, max(in_a_week, _SHORT_SPAN), _LONG_SPAN
+        return Levels(*(median(levelled[-span:]) for span in spans))
 
     def monthly_effect(self, at: datetime, beyond: float, by_hour: bool) -> float:
         """How far this day of the month stood out, if it did in at least two earlier months."""
@@ -87,11 +78,10 @@ class Baseline:
 def _best_season(
     times: Sequence[datetime], values: Sequence[float], seasons: Sequence[Season]
 ) -> Season:
-    """A finer season has fewer points to a slot, so it must predict clearly better."""
     best, least, errors = seasons[0], float("inf"), list(values)
     for season in seasons:
         errors = _errors_without_self([season(at) for at in times], values, errors)
-        if (total := sum(map(abs, errors))) < P["GAIN"] * least:
+        if (total := sum(map(abs, errors))) < _CLEAR_GAIN * least:
             best, least = season, total
     return best
 
@@ -117,7 +107,7 @@ def _errors_without_self(
 
 def _trailing_medians(values: Sequence[float], span: int) -> list[float]:
     """Of the values before each one. The first few have none, and share their own."""
-    start = min(RECENT_POINTS, len(values))
+    start = min(_SHORT_SPAN, len(values))
     return [median(values[:start])] * start + [
         median(values[max(index - span, 0) : index]) for index in range(start, len(values))
     ]

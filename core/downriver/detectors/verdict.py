@@ -25,7 +25,8 @@ class Verdict:
     expected: float | None = None
     low: float | None = None
     high: float | None = None
-    # The point is as the last few were, but these have not yet lasted long enough to be normal.
+    # The point is as the last few were, so it is no news, but their level has not lasted yet.
+    # It opens no finding and closes none. The band is then the lasting level's.
     on_probation: bool = False
 
     @property

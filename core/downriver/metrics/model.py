@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from downriver.config.monitoring import Metric
 from downriver.metrics.periods import Calendar
 from downriver.store.ids import stable_id
+from downriver.wording import moment
 
 QUANTILES = {
     Metric.P05: 0.05,
@@ -65,6 +66,9 @@ class Series:
         if self.key.metric is Metric.DURATION:
             return point.at + timedelta(seconds=point.value)
         return self.calendar.after(point.at) if self.calendar else point.at
+
+    def when(self, point: Point) -> str:
+        return self.calendar.describe(point.at) if self.calendar else f"at {moment(point.at)}"
 
 
 def update_series(

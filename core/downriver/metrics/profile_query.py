@@ -124,7 +124,7 @@ class ProfileQuery:
         quoted = self.warehouse.quote(column.name)
         match column.kind:
             case ValueType.TEXT | ValueType.BOOLEAN:
-                return self.warehouse.syntax.text(quoted)
+                return self.warehouse.syntax.text(quoted, column.kind)
             case ValueType.FRACTION:
                 return self.warehouse.syntax.finite(quoted)
             case ValueType.OTHER:

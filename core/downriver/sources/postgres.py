@@ -56,7 +56,7 @@ class PostgresSyntax(Syntax):
         # EXTRACT gives a numeric, which is several times slower.
         return f"date_part('epoch', {column})"
 
-    def text(self, column: str) -> str:
+    def text(self, column: str, kind: ValueType) -> str:
         return f'CAST({column} AS text) COLLATE "C"'
 
     def sample(self, table: str, share: float) -> str:
@@ -100,9 +100,7 @@ class Postgres(Warehouse):
         return [TableName(*row) for row in rows]
 
     def columns(self, tables: Collection[TableName]) -> dict[TableName, list[TableColumn]]:
-        if not tables:
-            return {}
-        rows = self.query(f"""
+        sql = f"""
             SELECT n.nspname, c.relname, a.attname,
                    pg_catalog.format_type(a.atttypid, a.atttypmod), NOT a.attnotnull,
                    CASE t.typtype WHEN 'e' THEN 'enum'
@@ -112,21 +110,16 @@ class Postgres(Warehouse):
                 ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
             JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
             WHERE (n.nspname, c.relname) IN (VALUES {self._pairs(tables)})
-            ORDER BY a.attnum""")
-        found: dict[TableName, list[TableColumn]] = {}
-        for schema, name, *column in rows:
-            found.setdefault(TableName(schema, name), []).append(TableColumn(*column))
-        return found
+            ORDER BY a.attnum"""
+        return self._read_columns(tables, sql)
 
     def statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
         if not tables:
             return {}
         wanted = self._pairs(tables)
-        sizes = self.query(_TABLE_STATISTICS.format(relations=_RELATIONS, wanted=wanted))
-        found = {
-            TableName(schema, name): TableStatistics(float(rows), float(size), marker)
-            for schema, name, rows, size, marker in sizes
-        }
+        found = self._read_statistics(
+            tables, _TABLE_STATISTICS.format(relations=_RELATIONS, wanted=wanted)
+        )
         for schema, name, column, null_share, distinct in self.query(f"""
             SELECT schemaname, tablename, attname, null_frac, n_distinct FROM pg_catalog.pg_stats
             WHERE (schemaname, tablename) IN (VALUES {wanted}) ORDER BY inherited"""):

@@ -67,7 +67,7 @@ class Syntax:
             return f"DATE '{at:%Y-%m-%d}'"
         return f"TIMESTAMP '{at:%Y-%m-%d %H:%M:%S.%f}'"
 
-    def text(self, column: str) -> str:
+    def text(self, column: str, kind: ValueType) -> str:
         """Compares byte by byte."""
         return f"CAST({column} AS VARCHAR)"
 
@@ -90,3 +90,14 @@ class Syntax:
 
     def sample(self, table: str, share: float) -> str:
         return f"{table} TABLESAMPLE SYSTEM ({100 * share:.6f})"
+
+
+class RankingSyntax(Syntax):
+    """For warehouses that cannot aggregate the quantiles of several columns at once."""
+
+    def rank(self, value: str, partition: str | None) -> str | None:
+        groups = ", ".join(filter(None, [partition, f"({value}) IS NULL"]))
+        return f"CUME_DIST() OVER (PARTITION BY {groups} ORDER BY {value})"
+
+    def quantile(self, value: str, share: float, rank: str) -> str:
+        return f"MIN(CASE WHEN {rank} >= {share} THEN {value} END)"

@@ -109,6 +109,38 @@ class Warehouse(ABC):
     def literals(self, texts: Sequence[str]) -> str:
         return ", ".join(map(self.literal, texts))
 
+    def _narrowed_to(self, tables: Collection[TableName], schema: str, name: str) -> str:
+        """A condition on two of a catalog's columns. It may let other tables through as well."""
+        schemas = self.literals(sorted({table.schema for table in tables}))
+        names = self.literals(sorted({table.name for table in tables}))
+        return f"{schema} IN ({schemas}) AND {name} IN ({names})"
+
+    def _read_columns(
+        self, tables: Collection[TableName], sql: str
+    ) -> dict[TableName, list[TableColumn]]:
+        """The statement gives a schema, a table and the fields of a TableColumn, in their order."""
+        wanted = set(tables)
+        found: dict[TableName, list[TableColumn]] = {}
+        for schema, table, name, spelled, nullable, *base in self.query(sql) if tables else []:
+            if (key := TableName(schema, table)) in wanted:
+                found.setdefault(key, []).append(TableColumn(name, spelled, bool(nullable), *base))
+        return found
+
+    def _read_statistics(
+        self, tables: Collection[TableName], sql: str
+    ) -> dict[TableName, TableStatistics]:
+        """The statement gives a schema, a table, its rows, its bytes and its change marker."""
+        wanted = set(tables)
+        return {
+            TableName(schema, name): TableStatistics(
+                None if rows is None else float(rows),
+                None if size is None else float(size),
+                None if marker is None else str(marker),
+            )
+            for schema, name, rows, size, marker in (self.query(sql) if tables else [])
+            if TableName(schema, name) in wanted
+        }
+
     def __enter__(self) -> Self:
         return self
 

@@ -1,8 +1,5 @@
 """A dataset's freshness, volume and distribution."""
 
-from collections import defaultdict
-
-from downriver.findings.queries import open_findings
 from downriver.judge.anomalies.distribution import judge_distribution
 from downriver.judge.anomalies.evidence import gather
 from downriver.judge.anomalies.freshness import judge_freshness
@@ -16,11 +13,8 @@ from downriver.metrics.periods import DAY
 
 def dataset_anomalies(case: Case) -> Judgement:
     judgement = Judgement()
-    were_open = defaultdict(list)
-    for finding in open_findings(case.db, case.subjects):
-        were_open[finding.subject_id].append(finding)
     for main_id, evidence in gather(case.db, case.config, case.subjects, case.now).items():
-        outcomes = Outcomes(evidence.subject, judgement, were_open[main_id])
+        outcomes = Outcomes(evidence.subject, judgement)
         judgement.findings += table_errors(evidence, case.now)
         if evidence.table and evidence.table.missing_since:
             judgement.revisit_at(main_id, case.now + DAY)
@@ -33,8 +27,7 @@ def dataset_anomalies(case: Case) -> Judgement:
             judgement.learning.add(main_id)
         if evidence.source_is_down:
             # Its findings stand, but what was measured before says nothing good of it now.
-            judgement.judged.discard(main_id)
-            judgement.learning.discard(main_id)
+            judgement.unmeasured.add(main_id)
     return judgement
 
 

@@ -12,7 +12,6 @@ from downriver.judge.anomalies.kinds import KINDS, rank_of
 from downriver.judge.anomalies.outcomes import Outcomes
 from downriver.judge.anomalies.reading import Reading
 from downriver.metrics.model import Origin
-from downriver.wording import moment
 
 _NAMES = {
     Metric.NULL_SHARE: "null share",
@@ -46,10 +45,9 @@ def judge_distribution(
         ):
             continue
         reading = Reading(each.series, evidence.subject)
-        verdict = reading.verdict(each.position)
-        if outcomes.is_trouble(reading, verdict) and not _follows_the_rows(each):
+        if outcomes.is_trouble(reading, each.position) and not _follows_the_rows(each):
             what = _describe(evidence.subject.name, reading, each)
-            outcomes.report(reading, each.position, verdict, what, each.open_at)
+            outcomes.report(reading, each.position, what, each.open_at)
             reported.add(key.column)
 
 
@@ -64,7 +62,7 @@ def _follows_the_rows(current: Current) -> bool:
 
 def _describe(dataset: str, reading: Reading, current: Current) -> str:
     series, point = current.series, current.series.points[current.position]
-    when = series.calendar.describe(point.at) if series.calendar else f"at {moment(point.at)}"
+    when = series.when(point)
     column = f"column {series.key.column} of {dataset}"
     if series.key.metric is Metric.CATEGORIES:
         return f"The {column} changed {when}"

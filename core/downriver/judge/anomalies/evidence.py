@@ -13,7 +13,7 @@ from downriver.config.monitoring import Metric, Monitor
 from downriver.detectors.auto import MOST_POINTS, WINDOW
 from downriver.judge.anomalies.adjustments import adjustments_of
 from downriver.judge.anomalies.kinds import KINDS
-from downriver.judge.anomalies.settling import newest_settled
+from downriver.judge.anomalies.settling import newest_settled, rows_so_far
 from downriver.judge.anomalies.subject import Subject
 from downriver.metrics import from_events, history, states
 from downriver.metrics.model import Origin, Series
@@ -57,27 +57,32 @@ class Evidence:
         position = newest_settled(counts, *self.monitored) if counts and self.monitored else None
         return Current(counts, position) if counts and position is not None else None
 
+    @cached_property
+    def so_far(self) -> Series | None:
+        counts = self.find(Origin.MONITOR, Metric.ROW_COUNT)
+        return rows_so_far(counts, *self.monitored) if counts and self.monitored else None
+
     def current(self) -> Iterator[Current]:
         """Leaves out series that have ended, as a column's does when it changes type."""
         reported = [s.points[-1].at for s in self.series if s.key.origin is Origin.EVENTS]
+        still_reporting = max(reported) - _STILL_REPORTING if reported else None
+        has_periods = self.monitored and self.monitored.monitor.time_column
+        settled = self.settled and self.settled.series.points[self.settled.position].at
         for series in self.series:
-            last = len(series.points) - 1
-            if series.key.origin is Origin.EVENTS:
-                if series.points[last].at > max(reported) - _STILL_REPORTING:
+            origin, last = series.key.origin, len(series.points) - 1
+            if origin is Origin.EVENTS:
+                if still_reporting and series.points[last].at > still_reporting:
                     yield Current(series, last)
-            elif (
-                series.key.origin is Origin.MONITOR
-                and self.monitored
-                and self.monitored.monitor.time_column
-            ):
-                start = self.settled and self.settled.series.points[self.settled.position].at
+            elif origin is Origin.MONITOR and has_periods:
                 yield from (
-                    Current(series, i) for i, p in enumerate(series.points) if p.at == start
+                    Current(series, i) for i, p in enumerate(series.points) if p.at == settled
                 )
-            elif (at := self.measured_at(series.key.origin)) and at < series.end_of(
-                series.points[last]
-            ):
+            elif (at := self.measured_at(origin)) and at < series.end_of(series.points[last]):
                 yield Current(series, last, at)
+        if self.so_far:
+            yield Current(
+                self.so_far, len(self.so_far.points) - 1, self.measured_at(Origin.MONITOR)
+            )
 
     def measured_at(self, origin: Origin) -> datetime | None:
         if origin is Origin.MONITOR:

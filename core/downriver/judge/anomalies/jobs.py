@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from downriver.config.monitoring import Metric
 from downriver.detectors.auto import MOST_POINTS
 from downriver.detectors.phrases import duration
-from downriver.detectors.verdict import Status
 from downriver.findings.model import Severity
 from downriver.judge.anomalies.adjustments import adjustments_of
 from downriver.judge.anomalies.lateness import cadence_of, report_late
@@ -65,7 +64,7 @@ def _runs_too_long(
         outcomes.judgement.revisit_at(outcomes.subject.id, overdue_at)
         return False
     what = f"{outcomes.subject.name} is still running after {duration(so_far.value)}"
-    outcomes.report(reading, len(points) - 1, verdict, what, min(overdue_at, horizon))
+    outcomes.report(reading, len(points) - 1, what, min(overdue_at, horizon))
     return True
 
 
@@ -73,11 +72,11 @@ def _judge_last_duration(durations: Series, outcomes: Outcomes) -> None:
     if not durations.points:
         return
     reading, last = Reading(durations, outcomes.subject), len(durations.points) - 1
-    verdict, run = reading.verdict(last), durations.points[last]
-    if outcomes.is_trouble(reading, verdict):
+    run = durations.points[last]
+    if outcomes.is_trouble(reading, last):
         what = f"{outcomes.subject.name} took {duration(run.value)} from {moment(run.at)}"
         # It did finish, so nobody need be woken.
-        outcomes.report(reading, last, replace(verdict, status=Status.WARNING), what)
+        outcomes.report(reading, last, what, only_warn=True)
 
 
 def _judge_schedule(intervals: Series, outcomes: Outcomes, horizon: datetime) -> None:

@@ -10,6 +10,7 @@ KINDS = {
     Metric.ROWS_WRITTEN: Kind.VOLUME,
     Metric.TOTAL_ROWS: Kind.VOLUME,
     Metric.BYTES_WRITTEN: Kind.VOLUME,
+    Metric.TOTAL_BYTES: Kind.VOLUME,
     Metric.NULL_SHARE: Kind.DISTRIBUTION,
     Metric.CATEGORIES: Kind.DISTRIBUTION,
     Metric.MEAN: Kind.DISTRIBUTION,

@@ -20,7 +20,7 @@ def cadence_of(outcomes: Outcomes, key: SeriesKey, updates: Sequence[datetime]) 
     begins = max(subject.new_normals(key), default=None)
     updates = [at for at in updates if begins is None or at >= begins]
     cadence = learn_cadence(updates, subject.tuning(key).lenience)
-    (outcomes.judgement.judged if cadence else outcomes.judgement.learning).add(subject.id)
+    outcomes.note(has_learned=cadence is not None)
     for span in sorted(subject.excluded(key, UTC)):
         if cadence and span.start <= cadence.deadline and cadence.due <= span.end:
             # A finding marked as expected is a span of one moment, and excuses the whole wait.

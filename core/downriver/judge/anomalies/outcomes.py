@@ -1,13 +1,11 @@
 """Turns the verdict on a series' current point into a finding."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from downriver.config.monitoring import Method
-from downriver.detectors.verdict import Status, Verdict
+from downriver.config.monitoring import Method, Metric
+from downriver.detectors.verdict import Status
 from downriver.findings.model import Finding, Kind, Level, Severity
-from downriver.findings.queries import StoredFinding
 from downriver.judge.anomalies.kinds import KINDS
 from downriver.judge.anomalies.reading import Reading
 from downriver.judge.anomalies.subject import Subject
@@ -20,31 +18,28 @@ class Outcomes:
 
     subject: Subject
     judgement: Judgement
-    open_findings: Collection[StoredFinding] = ()
 
-    def note(self, verdict: Verdict) -> None:
-        is_learning = verdict.status is Status.LEARNING
-        (self.judgement.learning if is_learning else self.judgement.judged).add(self.subject.id)
+    def note(self, *, has_learned: bool) -> None:
+        (self.judgement.judged if has_learned else self.judgement.learning).add(self.subject.id)
 
-    def is_trouble(self, reading: Reading, verdict: Verdict) -> bool:
-        """A new level opens no finding, but closes none either until it has lasted."""
-        self.note(verdict)
-        key = reading.series.key
-        was_open = any((f.rule, f.column) == (key.metric, key.column) for f in self.open_findings)
-        return verdict.is_anomaly or (verdict.on_probation and was_open)
+    def is_trouble(self, reading: Reading, index: int) -> bool:
+        self.note(has_learned=reading.verdict(index).status is not Status.LEARNING)
+        return reading.onset(index) is not None
 
     def report(
-        self, reading: Reading, index: int, verdict: Verdict, what: str, at: datetime | None = None
+        self,
+        reading: Reading,
+        index: int,
+        what: str,
+        at: datetime | None = None,
+        *,
+        only_warn: bool = False,
     ) -> None:
         """`what` begins the sentence that the verdict's reason ends."""
-        series = reading.series
+        series, verdict, onset = reading.series, reading.verdict(index), reading.onset(index)
         key, point = series.key, series.points[index]
         evidence_at = at or series.end_of(point)
-        is_sure = verdict.status is not Status.WARNING
-        weighs_high = KINDS[key.metric] is Kind.VOLUME or reading.method is Method.CONSENSUS
-        # Under `consensus`, one detector's word is a failure of medium weight.
-        is_failing = is_sure or (reading.method is Method.CONSENSUS and verdict.low is not None)
-        reason = verdict.reason if verdict.is_anomaly else "still at the level it moved to"
+        level, severity = _weigh(reading, verdict.status)
         self.judgement.findings.append(
             Finding(
                 subject_type=self.subject.type,
@@ -52,13 +47,24 @@ class Outcomes:
                 kind=KINDS[key.metric],
                 column=key.column,
                 rule=key.metric.value,
-                level=Level.FAILING if is_failing else Level.WARNING,
-                severity=Severity.HIGH if is_sure and weighs_high else Severity.MEDIUM,
-                message=f"{what}: {reason}.",
+                level=Level.WARNING if only_warn else level,
+                severity=severity,
+                message=f"{what}: {verdict.reason}.",
                 observed=point.value,
+                # Rounds away the noise of the detector's change of scale.
                 expected=verdict.expected and float(f"{verdict.expected:.9g}"),
-                since=min(reading.onset(index), evidence_at),
+                since=min(
+                    series.end_of(series.points[index if onset is None else onset]), evidence_at
+                ),
                 evidence_at=evidence_at,
                 job_id=key.job_id,
             )
         )
+
+
+def _weigh(reading: Reading, status: Status) -> tuple[Level, Severity]:
+    metric = reading.series.key.metric
+    if reading.method is Method.CONSENSUS and metric is not Metric.CATEGORIES:
+        return Level.FAILING, Severity.HIGH if status is Status.FAILING else Severity.MEDIUM
+    level = Level.WARNING if status is Status.WARNING else Level.FAILING
+    return level, Severity.HIGH if KINDS[metric] is Kind.VOLUME else Severity.MEDIUM

@@ -17,7 +17,7 @@ EXCLUDED = Verdict(Status.OK, "left out on request")
 
 # ANALYZE moves a catalog's row estimate by a few percent although nothing changed.
 _ESTIMATE_JUMP = 0.05
-_LONGEST_EPISODE = 10
+_LONGEST_EPISODE = 120
 
 
 class Reading:
@@ -42,19 +42,26 @@ class Reading:
         if key.metric is Metric.CATEGORIES and new_normals:
             self._kept = [i for i in self._kept if series.end_of(points[i]) >= new_normals[-1]]
         self._detector = self._detector_for([points[index] for index in self._kept])
+        self._verdicts: dict[int, Verdict] = {}
 
     def verdict(self, index: int) -> Verdict:
         position = bisect_left(self._kept, index)
         if self._kept[position : position + 1] != [index]:
             return EXCLUDED
-        return self._detector.verdict(position)
+        if index not in self._verdicts:
+            self._verdicts[index] = self._detector.verdict(position)
+        return self._verdicts[index]
 
-    def onset(self, index: int) -> datetime:
-        """The end of the first of the anomalies in a row that lead up to this one."""
-        first = index
-        while first > max(index - _LONGEST_EPISODE, 0) and self.verdict(first - 1).is_anomaly:
-            first -= 1
-        return self.series.end_of(self.series.points[first])
+    def onset(self, index: int) -> int | None:
+        """The anomaly that began the trouble which still holds at this point, if any does."""
+        first = None
+        for earlier in range(index, max(index - _LONGEST_EPISODE, -1), -1):
+            verdict = self.verdict(earlier)
+            if verdict.is_anomaly:
+                first = earlier
+            elif not verdict.on_probation:
+                break
+        return first
 
     def _detector_for(self, points: Sequence[Point]) -> Detector:
         if self.series.key.metric is Metric.CATEGORIES:

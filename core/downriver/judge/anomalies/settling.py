@@ -30,8 +30,8 @@ def newest_settled(counts: Series, monitor: Monitor, state: MonitorState) -> int
     return None
 
 
-def rows_so_far(counts: Series, monitor: Monitor, state: MonitorState) -> tuple[Series, int] | None:
-    """Each day's rows up to the hour to which today is loaded, and that hour."""
+def rows_so_far(counts: Series, monitor: Monitor, state: MonitorState) -> Series | None:
+    """Each day's rows up to the hour to which today is loaded. That hour is their detail."""
     today, calendar = counts.points[-1], counts.calendar
     if not (today.detail and calendar and state.newest_at and state.scanned_at):
         return None
@@ -50,8 +50,8 @@ def rows_so_far(counts: Series, monitor: Monitor, state: MonitorState) -> tuple[
         hour = min(hour, (state.scanned_at - monitor.settle - today.at) // HOUR)
     if hour < 1:
         return None
-    points = [Point(p.at, sum((p.detail or [])[:hour])) for p in counts.points]
-    return Series(counts.key._replace(metric=Metric.ROWS_SO_FAR), points, calendar), hour
+    points = [Point(p.at, sum((p.detail or [])[:hour]), detail=hour) for p in counts.points]
+    return Series(counts.key._replace(metric=Metric.ROWS_SO_FAR), points, calendar)
 
 
 def _learned_delay(counts: Series, state: MonitorState) -> timedelta | None:

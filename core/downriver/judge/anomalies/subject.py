@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
 from downriver.config.monitoring import Detection
+from downriver.detectors.quantities import Quantity, traits_of
 from downriver.detectors.verdict import Tuning
 from downriver.judge.anomalies.adjustments import Action, Adjustment
 from downriver.metrics.model import SeriesKey
@@ -65,7 +66,10 @@ class Subject:
         return spans
 
     def new_normals(self, key: SeriesKey) -> list[datetime]:
-        answered = [each for each in self._adjusting(key) if each.action is Action.NEW_NORMAL]
+        # A total does not come back from an expected change, such as a purge.
+        is_total = traits_of(key.metric).quantity is Quantity.TOTAL
+        actions = {Action.NEW_NORMAL, Action.EXPECTED} if is_total else {Action.NEW_NORMAL}
+        answered = [each for each in self._adjusting(key) if each.action in actions]
         return sorted(each.start for each in answered if each.start)
 
     def _selecting(self, key: SeriesKey) -> list[Detection]:

@@ -1,0 +1,94 @@
+"""BigQuery as a source."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime
+from importlib import import_module
+from typing import Any
+
+from sqlalchemy import Engine, event
+
+from downriver.sources.hosted import Hosted
+from downriver.sources.syntax import Syntax, ValueType
+from downriver.sources.warehouse import TableColumn, TableName, TableStatistics
+
+
+class BigQuerySyntax(Syntax):
+    own_types = {"timestamp": ValueType.INSTANT}  # noqa: RUF012
+
+    def epoch(self, column: str, kind: ValueType) -> str:
+        return f"UNIX_SECONDS(CAST({column} AS TIMESTAMP))"
+
+    def time_literal(self, at: datetime, kind: ValueType) -> str:
+        if kind is ValueType.WALL_TIME:
+            return f"DATETIME '{at:%Y-%m-%d %H:%M:%S.%f}'"
+        return super().time_literal(at, kind)
+
+    def text(self, column: str, kind: ValueType) -> str:
+        return f"CAST({column} AS STRING)"
+
+    def distinct(self, value: str) -> str:
+        return f"APPROX_COUNT_DISTINCT({value})"
+
+    def quantile(self, value: str, share: float, rank: str) -> str:
+        return f"APPROX_QUANTILES({value}, 100)[SAFE_OFFSET({round(100 * share)})]"
+
+    def sample(self, table: str, share: float) -> str:
+        return f"{table} TABLESAMPLE SYSTEM ({100 * share:.6f} PERCENT)"
+
+
+class BigQuery(Hosted):
+    """Its catalogs are per dataset, so each statement is a union over the datasets."""
+
+    dialect = driver = "bigquery"
+    syntax = BigQuerySyntax()
+
+    def _prepare(self, engine: Engine, timeout_seconds: int) -> None:
+        @event.listens_for(engine, "do_connect")
+        def limit_jobs(dialect: Any, record: Any, arguments: Any, options: dict[str, Any]) -> None:
+            client = options["client"]
+            blank = import_module("google.cloud.bigquery").QueryJobConfig()
+            settings = client.default_query_job_config or blank
+            settings.job_timeout_ms = 1000 * timeout_seconds
+            client.default_query_job_config = settings
+
+    def _session(self, timeout_seconds: int) -> list[str]:
+        return []
+
+    def _run(self, sql: str) -> list[tuple[Any, ...]]:
+        # Its driver halves every pair of percent signs, even with no parameters.
+        return super()._run(re.sub("%%+", lambda signs: 2 * signs[0], sql))
+
+    def tables(self) -> list[TableName]:
+        schemas = [self.default_schema] if self.default_schema else self._datasets()
+        if not schemas:
+            return []
+        listing = " UNION ALL ".join(
+            f"SELECT table_schema, table_name FROM {self.quote(each)}.INFORMATION_SCHEMA.TABLES"
+            for each in schemas
+        )
+        return sorted(TableName(*row) for row in self.query(listing))
+
+    def columns(self, tables: Collection[TableName]) -> dict[TableName, list[TableColumn]]:
+        catalogs = " UNION ALL ".join(
+            f"SELECT * FROM {self.quote(schema)}.INFORMATION_SCHEMA.COLUMNS"
+            for schema in sorted({table.schema for table in tables})
+        )
+        sql = f"""
+            SELECT table_schema, table_name, column_name, data_type, is_nullable = 'YES'
+            FROM ({catalogs})
+            WHERE is_hidden = 'NO' AND {self._narrowed_to(tables, "table_schema", "table_name")}
+            ORDER BY ordinal_position"""
+        return self._read_columns(tables, sql)
+
+    def statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
+        # Type 1 is a table; a view has no size.
+        sql = " UNION ALL ".join(
+            "SELECT dataset_id, table_id, row_count, size_bytes, last_modified_time "
+            f"FROM {self.quote(schema)}.__TABLES__ WHERE type = 1"
+            for schema in sorted({table.schema for table in tables})
+        )
+        return self._read_statistics(tables, sql)
+
+    def _datasets(self) -> list[str]:
+        return [row[0] for row in self.query("SELECT schema_name FROM INFORMATION_SCHEMA.SCHEMATA")]

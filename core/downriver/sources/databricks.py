@@ -1,0 +1,52 @@
+"""A Databricks SQL warehouse with Unity Catalog as a source."""
+
+from collections.abc import Collection
+
+from downriver.sources.hosted import Hosted
+from downriver.sources.syntax import Syntax, ValueType
+from downriver.sources.warehouse import TableColumn, TableName, TableStatistics
+
+
+class DatabricksSyntax(Syntax):
+    own_types = {"timestamp": ValueType.INSTANT}  # noqa: RUF012
+
+    def epoch(self, column: str, kind: ValueType) -> str:
+        return f"UNIX_SECONDS(CAST({column} AS TIMESTAMP))"
+
+    def text(self, column: str, kind: ValueType) -> str:
+        return f"CAST({column} AS STRING)"
+
+    def distinct(self, value: str) -> str:
+        return f"APPROX_COUNT_DISTINCT({value})"
+
+    def quantile(self, value: str, share: float, rank: str) -> str:
+        return f"APPROX_PERCENTILE({value}, {share})"
+
+    def sample(self, table: str, share: float) -> str:
+        return f"{table} TABLESAMPLE ({100 * share:.6f} PERCENT)"
+
+
+class Databricks(Hosted):
+    dialect = driver = "databricks"
+    syntax = DatabricksSyntax()
+
+    def _session(self, timeout_seconds: int) -> list[str]:
+        return [f"SET STATEMENT_TIMEOUT = {timeout_seconds}", "SET TIME ZONE 'UTC'"]
+
+    def tables(self) -> list[TableName]:
+        rows = self.query("""
+            SELECT table_schema, table_name FROM information_schema.tables
+            WHERE table_schema <> 'information_schema' ORDER BY 1, 2""")
+        return [TableName(*row) for row in rows]
+
+    def columns(self, tables: Collection[TableName]) -> dict[TableName, list[TableColumn]]:
+        sql = f"""
+            SELECT table_schema, table_name, column_name, full_data_type, is_nullable = 'YES'
+            FROM information_schema.columns
+            WHERE {self._narrowed_to(tables, "table_schema", "table_name")}
+            ORDER BY ordinal_position"""
+        return self._read_columns(tables, sql)
+
+    def statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
+        """Its catalog has no sizes or writes: DESCRIBE DETAIL would be a statement a table."""
+        return {}

@@ -1,0 +1,165 @@
+"""A DuckDB database, or Parquet and CSV files read through DuckDB, as a source."""
+
+import glob
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from downriver.sources.address import file_of, locate
+from downriver.sources.syntax import Syntax, ValueType
+from downriver.sources.warehouse import (
+    LOCK_TIMEOUT_SECONDS,
+    ColumnStatistics,
+    QueryError,
+    QueryTimeoutError,
+    SourceError,
+    TableColumn,
+    TableName,
+    TableStatistics,
+    Warehouse,
+)
+from downriver.wording import first_line
+
+_READERS = {".parquet": "read_parquet", ".csv": "read_csv", ".tsv": "read_csv"}
+# Otherwise a statement could make DuckDB download code.
+_SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False}
+
+
+class DuckDBSyntax(Syntax):
+    def epoch(self, column: str, kind: ValueType) -> str:
+        return f"epoch({column})"
+
+    def sample(self, table: str, share: float) -> str:
+        return f"{table} TABLESAMPLE {100 * share:.6f} PERCENT (system, 0)"
+
+
+class DuckDB(Warehouse):
+    dialect = "duckdb"
+    syntax = DuckDBSyntax()
+
+    def __init__(self, url: str, timeout: timedelta) -> None:
+        super().__init__(locate(url))
+        self._timeout, path = timeout, file_of(url)
+        if not path.exists():
+            raise SourceError(f"There is no file or folder {path}")
+        is_database = path.is_file() and not _reader_of(path)
+        self._files = {} if is_database else _data_files(path)
+        self._connection = _open_database(path) if is_database else duckdb.connect(config=_SETTINGS)
+        self._connection.execute("SET TimeZone = 'UTC'")
+        for table, files in self._files.items():
+            paths = self.literals([glob.escape(str(file)) for file in files])
+            rows = f"{_reader_of(files[0])}([{paths}], union_by_name = true)"
+            # A file that cannot be read, as while it is written, costs only its own table.
+            with suppress(duckdb.Error):
+                self._connection.execute(f"CREATE VIEW {self.quote_table(table)} AS FROM {rows}")
+
+    def _run(self, sql: str) -> list[tuple[Any, ...]]:
+        alarm = threading.Timer(self._timeout.total_seconds(), self._connection.interrupt)
+        alarm.start()
+        try:
+            # Even a read-only database lets COPY write a file.
+            kinds = [statement.type for statement in self._connection.extract_statements(sql)]
+            if kinds != [duckdb.StatementType.SELECT]:
+                raise QueryError("a source is read-only: only one SELECT can be run on it")
+            return self._connection.execute(sql).fetchall()
+        except duckdb.InterruptException as error:
+            raise QueryTimeoutError("the statement ran past its timeout") from error
+        except duckdb.Error as error:
+            raise QueryError(first_line(str(error))) from error
+        finally:
+            alarm.cancel()
+
+    def tables(self) -> list[TableName]:
+        rows = self.query("""
+            SELECT table_schema, table_name FROM information_schema.tables
+            WHERE table_catalog = current_database() ORDER BY 1, 2""")
+        return [TableName(*row) for row in rows]
+
+    def columns(self, tables: Collection[TableName]) -> dict[TableName, list[TableColumn]]:
+        sql = f"""
+            SELECT schema_name, table_name, column_name, data_type, is_nullable
+            FROM duckdb_columns() WHERE database_name = current_database()
+                AND {self._narrowed_to(tables, "schema_name", "table_name")}
+            ORDER BY column_index"""
+        return self._read_columns(tables, sql)
+
+    def statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
+        if self._files:
+            return self._file_statistics([table for table in tables if table in self._files])
+        # DuckDB counts no writes, so a table's size must stand in for them.
+        sql = """
+            SELECT schema_name, table_name, estimated_size, NULL, estimated_size
+            FROM duckdb_tables() WHERE database_name = current_database()"""
+        return self._read_statistics(tables, sql)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _file_statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
+        found = {}
+        for table in tables:
+            with suppress(OSError):
+                stats = [file.stat() for file in self._files[table]]
+                size = sum(each.st_size for each in stats)
+                marker = f"{size}:{max(each.st_mtime_ns for each in stats)}"
+                found[table] = TableStatistics(None, size, marker)
+        owners = {
+            str(f): t for t in found for f in self._files[t] if f.suffix.lower() == ".parquet"
+        }
+        if not owners:
+            return found
+        rows: dict[TableName, dict[str, int]] = defaultdict(dict)
+        nulls: dict[tuple[TableName, str], list[int | None]] = defaultdict(list)
+        for file, column, count, null_count in self.query(f"""
+            SELECT file_name, path_in_schema, sum(row_group_num_rows),
+                   CASE WHEN count(stats_null_count) = count(*) THEN sum(stats_null_count) END
+            FROM parquet_metadata([{self.literals([*map(glob.escape, owners)])}]) GROUP BY 1, 2"""):
+            rows[owners[file]][file] = count
+            nulls[owners[file], column].append(null_count)
+        for table in set(owners.values()):
+            found[table] = replace(found[table], rows=sum(rows[table].values()))
+        for (table, column), counts in nulls.items():
+            # A nested column's path has commas, and its nulls are not the rows'.
+            if (total := found[table].rows) and None not in counts and ", " not in column:
+                found[table].columns[column] = ColumnStatistics(sum(filter(None, counts)) / total)
+        return found
+
+
+def _open_database(path: Path) -> duckdb.DuckDBPyConnection:
+    """A writer locks the whole file, so this waits for it a while."""
+    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
+    while True:
+        try:
+            return duckdb.connect(path, read_only=True, config=_SETTINGS)
+        except duckdb.Error as error:
+            if "Could not set lock" not in str(error) or time.monotonic() > deadline:
+                raise SourceError(first_line(str(error))) from error
+        time.sleep(0.5)
+
+
+def _reader_of(file: Path) -> str | None:
+    return _READERS.get(Path(file.name.lower().removesuffix(".gz")).suffix)
+
+
+def _data_files(path: Path) -> dict[TableName, list[Path]]:
+    """Each file is a table, and so is each folder of files."""
+    found = defaultdict(list)
+    for entry in sorted(path.iterdir()) if path.is_dir() else [path]:
+        name = entry.name if entry.is_dir() else Path(entry.name.removesuffix(".gz")).stem
+        for file in sorted(entry.rglob("*")) if entry.is_dir() else [entry]:
+            # Spark and others keep unfinished work under names that start so.
+            is_hidden = any(p.startswith((".", "_")) for p in file.relative_to(entry.parent).parts)
+            if _reader_of(file) and file.is_file() and not is_hidden:
+                found[TableName("main", name)].append(file)
+    return {
+        table: [file for file in files if _reader_of(file) == _reader_of(files[-1])]
+        for table, files in found.items()
+    }

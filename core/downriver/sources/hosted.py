@@ -1,0 +1,81 @@
+"""What the cloud warehouses share. Each is reached through its maker's SQLAlchemy dialect."""
+
+import math
+import re
+from abc import abstractmethod
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, ClassVar
+
+import sqlglot
+from sqlalchemy import Engine, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
+from sqlglot import exp
+
+from downriver.sources.address import locate
+from downriver.sources.warehouse import QueryError, QueryTimeoutError, SourceError, Warehouse
+from downriver.wording import first_line
+
+_TIMED_OUT = re.compile(r"time ?out|timed out", re.I)
+_WRITES = (exp.DML, exp.DDL, exp.Into)
+
+
+class Hosted(Warehouse):
+    # The scheme of its SQLAlchemy URL.
+    driver: ClassVar[str]
+
+    def __init__(self, url: str, timeout: timedelta) -> None:
+        super().__init__(locate(url))
+        seconds = math.ceil(timeout.total_seconds())
+        try:
+            engine = create_engine(f"{self.driver}://{url.partition('://')[2]}", poolclass=NullPool)
+            self._prepare(engine, seconds)
+            self._connection = engine.connect().execution_options(no_parameters=True)
+            for statement in self._session(seconds):
+                self._connection.exec_driver_sql(statement)
+            self._connection.commit()
+        except (NoSuchModuleError, ImportError) as error:
+            raise ImportError(self.driver) from error
+        # Drivers raise errors of their own, and of their credential libraries.
+        except Exception as error:
+            raise SourceError(_cause(error)) from error
+
+    def _prepare(self, engine: Engine, timeout_seconds: int) -> None:
+        """For what cannot be set by a statement."""
+
+    @abstractmethod
+    def _session(self, timeout_seconds: int) -> list[str]:
+        """The statements that set the timeouts, and the time zone to UTC."""
+
+    def _run(self, sql: str) -> list[tuple[Any, ...]]:
+        self._refuse_writes(sql)
+        try:
+            return [tuple(row) for row in self._connection.exec_driver_sql(sql)]
+        except SQLAlchemyError as error:
+            if self._connection.invalidated:
+                raise SourceError(_cause(error)) from error
+            is_timeout = _TIMED_OUT.search(_cause(error))
+            raise (QueryTimeoutError if is_timeout else QueryError)(_cause(error)) from error
+        finally:
+            with suppress(SQLAlchemyError):
+                self._connection.rollback()
+
+    def close(self) -> None:
+        with suppress(SQLAlchemyError):
+            self._connection.close()
+
+    def _refuse_writes(self, sql: str) -> None:
+        """Stands in for a read-only transaction, which most of these warehouses lack."""
+        try:
+            statements = [each for each in sqlglot.parse(sql, read=self.dialect) if each]
+        except sqlglot.errors.SqlglotError as error:
+            raise QueryError(f"cannot tell that this only reads: {_cause(error)}") from error
+        is_query = len(statements) == 1 and isinstance(statements[0], exp.Query)
+        if not is_query or any(isinstance(node, _WRITES) for node in statements[0].walk()):
+            raise QueryError("a source is read-only: only one SELECT can be run on it")
+
+
+def _cause(error: Exception) -> str:
+    """Snowflake puts what went wrong on the second line."""
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    return first_line(" ".join(str(cause).split()))

@@ -1,0 +1,151 @@
+"""MySQL 8 and MariaDB as a source."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+import pymysql
+
+from downriver.sources.address import locate
+from downriver.sources.syntax import RankingSyntax, ValueType
+from downriver.sources.warehouse import (
+    LOCK_TIMEOUT_SECONDS,
+    ColumnStatistics,
+    QueryError,
+    QueryTimeoutError,
+    SourceError,
+    TableColumn,
+    TableName,
+    TableStatistics,
+    Warehouse,
+)
+from downriver.wording import first_line, listed
+
+# A lock wait, MariaDB's statement timeout and MySQL's.
+_TIMEOUT_CODES = {1205, 1969, 3024}
+_TEXT_OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key")
+_FLAG_OPTIONS = ("ssl_verify_cert", "ssl_verify_identity", "ssl_disabled")
+
+
+class MySQLSyntax(RankingSyntax):
+    own_types = {"timestamp": ValueType.INSTANT}  # noqa: RUF012
+    # Each window function costs a sort, and MySQL allows 127 of them.
+    most_expressions = 1000
+
+    def epoch(self, column: str, kind: ValueType) -> str:
+        # A double, since dividing a decimal rounds to four places.
+        return f"(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {column}) / 1e6)"
+
+    def text(self, column: str, kind: ValueType) -> str:
+        return f"CONVERT({column} USING utf8mb4) COLLATE utf8mb4_bin"
+
+    def finite(self, column: str) -> str:
+        return column
+
+    def mean(self, value: str) -> str:
+        return f"AVG({value} * 1e0)"
+
+    def sample(self, table: str, share: float) -> str:
+        return f"{table} WHERE RAND(0) < {share:.8f}"
+
+
+class MySQL(Warehouse):
+    dialect = "mysql"
+    syntax = MySQLSyntax()
+
+    def __init__(self, url: str, timeout: timedelta) -> None:
+        super().__init__(locate(url))
+        seconds = max(timeout.total_seconds(), 0.001)
+        try:
+            self._connection = pymysql.connect(
+                **_parameters(url), connect_timeout=3, read_timeout=round(seconds) + 30
+            )
+            with self._connection.cursor() as cursor:
+                cursor.execute("SELECT VERSION() LIKE '%MariaDB%'")
+                own = (
+                    f"max_statement_time = {seconds}"
+                    if cursor.fetchone() == (1,)
+                    else f"max_execution_time = {seconds * 1000:.0f}, "
+                    "information_schema_stats_expiry = 0"
+                )
+                # An empty sql_mode fixes how quotes and backslashes are read.
+                cursor.execute(
+                    f"SET time_zone = '+00:00', sql_mode = '', {own}, "
+                    f"lock_wait_timeout = {LOCK_TIMEOUT_SECONDS}"
+                )
+                cursor.execute("SET SESSION TRANSACTION READ ONLY")
+        except (pymysql.Error, OSError, RuntimeError) as error:
+            raise SourceError(_cause(error)) from error
+
+    def _run(self, sql: str) -> list[tuple[Any, ...]]:
+        try:
+            with self._connection.cursor() as cursor:
+                try:
+                    cursor.execute(sql)
+                    return list(cursor.fetchall())
+                finally:
+                    if self._connection.open:
+                        self._connection.rollback()
+        except pymysql.Error as error:
+            if error.args and error.args[0] in _TIMEOUT_CODES:
+                raise QueryTimeoutError(_cause(error)) from error
+            raise (QueryError if self._connection.open else SourceError)(_cause(error)) from error
+
+    def tables(self) -> list[TableName]:
+        rows = self.query("""
+            SELECT table_schema, table_name FROM information_schema.tables
+            WHERE table_schema NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')
+            ORDER BY 1, 2""")
+        return [TableName(*row) for row in rows]
+
+    def columns(self, tables: Collection[TableName]) -> dict[TableName, list[TableColumn]]:
+        sql = f"""
+            SELECT table_schema, table_name, column_name, CAST(column_type AS CHAR),
+                   is_nullable = 'YES'
+            FROM information_schema.columns
+            WHERE {self._narrowed_to(tables, "table_schema", "table_name")}
+            ORDER BY ordinal_position"""
+        return self._read_columns(tables, sql)
+
+    def statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
+        wanted = self._narrowed_to(tables, "table_schema", "table_name")
+        sql = f"""
+            SELECT table_schema, table_name, table_rows, data_length, update_time
+            FROM information_schema.tables WHERE {wanted}"""
+        found = self._read_statistics(tables, sql)
+        if not found:
+            return found
+        for schema, name, column, distinct in self.query(f"""
+            SELECT table_schema, table_name, column_name, MAX(cardinality)
+            FROM information_schema.statistics WHERE seq_in_index = 1 AND {wanted}
+            GROUP BY 1, 2, 3"""):
+            if column and distinct is not None and (table := found.get(TableName(schema, name))):
+                table.columns[column] = ColumnStatistics(distinct_count=float(distinct))
+        return found
+
+    def close(self) -> None:
+        if self._connection.open:
+            self._connection.close()
+
+
+def _parameters(url: str) -> dict[str, Any]:
+    parts = urlsplit("//" + url.partition("://")[2])
+    parameters: dict[str, Any] = {
+        "host": parts.hostname,
+        "port": parts.port or 3306,
+        "user": parts.username and unquote(parts.username),
+        "password": unquote(parts.password or "").encode(),
+        "database": unquote(parts.path.strip("/")) or None,
+    }
+    for name, value in parse_qsl(parts.query):
+        if name in _TEXT_OPTIONS + _FLAG_OPTIONS:
+            parameters[name] = value if name in _TEXT_OPTIONS else value.lower() in ("1", "true")
+        elif name != "charset":
+            known = listed(_TEXT_OPTIONS + _FLAG_OPTIONS)
+            raise SourceError(f"A MySQL URL has no option {name!r}; its options are {known}")
+    return parameters
+
+
+def _cause(error: Exception) -> str:
+    return first_line(str(error.args[-1] if error.args else error))

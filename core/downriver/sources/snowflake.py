@@ -1,0 +1,67 @@
+"""Snowflake as a source."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from downriver.sources.hosted import Hosted
+from downriver.sources.syntax import Syntax, ValueType
+from downriver.sources.warehouse import (
+    LOCK_TIMEOUT_SECONDS,
+    TableColumn,
+    TableName,
+    TableStatistics,
+)
+
+
+class SnowflakeSyntax(Syntax):
+    def epoch(self, column: str, kind: ValueType) -> str:
+        return f"DATE_PART(EPOCH_SECOND, CAST({column} AS TIMESTAMP_LTZ))"
+
+    def time_literal(self, at: datetime, kind: ValueType) -> str:
+        if kind is ValueType.INSTANT:
+            return f"CAST('{at:%Y-%m-%d %H:%M:%S.%f}' AS TIMESTAMP_LTZ)"
+        return super().time_literal(at, kind)
+
+    def distinct(self, value: str) -> str:
+        return f"APPROX_COUNT_DISTINCT({value})"
+
+    def quantile(self, value: str, share: float, rank: str) -> str:
+        return f"APPROX_PERCENTILE({value}, {share})"
+
+
+class Snowflake(Hosted):
+    dialect = driver = "snowflake"
+    syntax = SnowflakeSyntax()
+
+    def _session(self, timeout_seconds: int) -> list[str]:
+        return [
+            f"ALTER SESSION SET STATEMENT_TIMEOUT_IN_SECONDS = {timeout_seconds}, "
+            f"LOCK_TIMEOUT = {LOCK_TIMEOUT_SECONDS}, TIMEZONE = 'UTC', QUERY_TAG = 'downriver'"
+        ]
+
+    def tables(self) -> list[TableName]:
+        rows = self.query("""
+            SELECT table_schema, table_name FROM information_schema.tables
+            WHERE table_schema <> 'INFORMATION_SCHEMA' ORDER BY 1, 2""")
+        return [TableName(*row) for row in rows]
+
+    def columns(self, tables: Collection[TableName]) -> dict[TableName, list[TableColumn]]:
+        sql = f"""
+            SELECT table_schema, table_name, column_name,
+                   CASE WHEN data_type = 'NUMBER'
+                        THEN 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
+                        ELSE data_type END,
+                   is_nullable = 'YES'
+            FROM information_schema.columns
+            WHERE {self._narrowed_to(tables, "table_schema", "table_name")}
+            ORDER BY ordinal_position"""
+        return self._read_columns(tables, sql)
+
+    def statistics(self, tables: Collection[TableName]) -> dict[TableName, TableStatistics]:
+        # Background maintenance also moves last_altered, which can only hide a late table.
+        sql = f"""
+            SELECT table_schema, table_name, row_count, bytes,
+                   CASE WHEN table_type = 'BASE TABLE' THEN last_altered END
+            FROM information_schema.tables
+            WHERE {self._narrowed_to(tables, "table_schema", "table_name")}"""
+        return self._read_statistics(tables, sql)
