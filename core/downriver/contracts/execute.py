@@ -12,8 +12,8 @@ from downriver.contracts.check import Check, CheckKind, Outcome, Result
 from downriver.contracts.engine.catalog import Catalog, MissingError
 from downriver.contracts.engine.run import run_checks
 from downriver.contracts.measures import Malformed, OfWrites, TableRef
-from downriver.contracts.placement import dataset_in, namespace_of
-from downriver.contracts.reconcile.compare import Comparison, compare
+from downriver.contracts.placement import namespace_of
+from downriver.contracts.reconcile.compare import Difference, compare
 from downriver.contracts.reconcile.result import reconciliation_check, reconciliation_result
 from downriver.contracts.suites import Suite
 from downriver.errors import DownriverError
@@ -41,7 +41,9 @@ def execute(suite: Suite, config: Config, now: datetime) -> Execution:
     checks = [check for check in suite.checks if not isinstance(check.measure, OfWrites)]
     try:
         if suite.reconciliation:
-            _reconcile(suite.reconciliation, config, now, execution)
+            contacts = execution.contacts
+            result, _ = run_reconciliation(suite.reconciliation, config, now, contacts=contacts)
+            execution.results = [result]
         elif suite.source and checks:
             with _connected(config, suite.source, execution.contacts) as warehouse:
                 catalog = Catalog(warehouse, suite.schema)
@@ -62,40 +64,25 @@ def unreadable(label: str, error: DownriverError) -> Execution:
     return Execution([Result(check, Outcome.ERROR, str(error))])
 
 
-def reconcile(
+def run_reconciliation(
     spec: Reconciliation,
     config: Config,
     now: datetime,
     *,
     keep: int = 0,
     contacts: dict[str, str | None] | None = None,
-) -> Comparison:
+) -> tuple[Result, list[Difference]]:
     contacts = {} if contacts is None else contacts
-    with (
-        _connected(config, spec.origin.source, contacts) as origin,
-        _connected(config, _copy_source(spec, config), contacts) as copy,
-    ):
-        return compare(spec, origin, copy, now, keep)
-
-
-def _reconcile(spec: Reconciliation, config: Config, now: datetime, execution: Execution) -> None:
-    check = reconciliation_check(spec)
     try:
-        found = reconcile(spec, config, now, contacts=execution.contacts)
-        execution.results = [reconciliation_result(spec, found)]
-    except SourceError:
-        raise
+        with (
+            _connected(config, spec.origin.source, contacts) as origin,
+            _connected(config, spec.source or next(iter(config.sources)), contacts) as copy,
+        ):
+            found = compare(spec, origin, copy, now, keep)
     except DownriverError as error:
         outcome = Outcome.FAILED if isinstance(error, MissingError) else Outcome.ERROR
-        execution.results = [Result(check, outcome, str(error))]
-    if check.table:
-        execution.datasets[check.table] = dataset_in(
-            config, _copy_source(spec, config), check.table
-        )
-
-
-def _copy_source(spec: Reconciliation, config: Config) -> str:
-    return spec.source or next(iter(config.sources))
+        return Result(reconciliation_check(spec), outcome, str(error)), []
+    return reconciliation_result(spec, found), found.differences
 
 
 @contextmanager

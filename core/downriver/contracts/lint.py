@@ -38,7 +38,7 @@ class Problem:
     message: str
 
 
-def lint(path: Path) -> list[Problem]:
+def lint_file(path: Path) -> list[Problem]:
     """Raises DownriverError where the file is not YAML at all."""
     file = None if path.suffix.lower() == ".sql" else read_yaml(path)
     try:
@@ -139,5 +139,11 @@ def _from_message(message: str) -> Problem:
 
 @cache
 def _validator() -> Draft201909Validator:
-    schema = files("open_data_contract_standard").joinpath("schema.json").read_text("utf-8")
-    return Draft201909Validator(json.loads(schema))
+    schema = json.loads(files("open_data_contract_standard").joinpath("schema.json").read_bytes())
+    # logicalType is optional, yet as shipped a property without one gets the demands of every type.
+    base = schema["$defs"]["SchemaBaseProperty"]
+    for of_type in base["allOf"]:
+        if "if" in of_type:
+            of_type["if"]["required"] = ["logicalType"]
+    base["properties"] |= {"properties": {"type": "array"}, "items": {"type": "object"}}
+    return Draft201909Validator(schema)

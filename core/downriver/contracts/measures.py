@@ -47,6 +47,8 @@ class HasType:
     logical: str | None = None
     # Whether a timestamp or time must carry a time zone, where the rule says.
     zoned: bool | None = None
+    # Other logical types that will do.
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

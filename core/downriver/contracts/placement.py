@@ -39,19 +39,19 @@ def only_source(config: Config) -> str | None:
 
 
 def namespace_of(config: Config, source: str) -> str:
-    return config.sources[source].namespace or _address(config, source).namespace
+    return config.sources[source].namespace or address_of(config, source).namespace
 
 
 def dataset_in(
     config: Config, source: str, table: TableRef, schema: str | None = None
 ) -> DatasetName:
-    address = _address(config, source)
+    address = address_of(config, source)
     *qualifiers, name = table.name.split(".")
     schema = table.schema or "".join(qualifiers[-1:]) or schema or address.default_schema
     return dataset_name(namespace_of(config, source), address.dataset_name(TableName(schema, name)))
 
 
-def _address(config: Config, source: str) -> Address:
+def address_of(config: Config, source: str) -> Address:
     return locate(config.sources[source].url.get_secret_value())
 
 
@@ -62,7 +62,7 @@ def _likeness(config: Config, source: str, contract: Contract, server: Server) -
         theirs = locate(contract_connection(contract, server, {}).url)
     except DownriverError:
         return named
-    ours = _address(config, source)
+    ours = address_of(config, source)
     spellings = _ids(ours.namespace, namespace_of(config, source))
     for main, others in config.aliases.items():
         if spellings & _ids(main, *others):

@@ -1,7 +1,7 @@
 """Writes and reads what is kept of suites and their results."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any, TypeVar
@@ -11,7 +11,6 @@ from sqlalchemy import ColumnElement, Connection, Row, or_, select
 
 from downriver.contracts.check import CheckKind, Outcome, Result
 from downriver.contracts.deadlines import Deadline
-from downriver.contracts.measures import TableRef
 from downriver.contracts.suites import Suite, SuiteOrigin
 from downriver.contracts.tables import check_results, check_suites
 from downriver.contracts.threshold import as_number
@@ -19,6 +18,11 @@ from downriver.lineage.claims import ClaimOrigin, replace_claims
 from downriver.lineage.tables import datasets
 from downriver.store import bulk
 from downriver.store.columns import among
+from downriver.store.paging import Page, Window, fetch_page
+
+_SUITES = select(check_suites, datasets.c.main_id).outerjoin(
+    datasets, datasets.c.id == check_suites.c.dataset_id
+)
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,12 @@ def suites_of(db: Connection, main_ids: Collection[str]) -> list[StoredSuite]:
     return _suites(db, or_(dataset_id.in_(names), dataset_id.is_(None)))
 
 
+def sla_suites(db: Connection, window: Window) -> Page[StoredSuite]:
+    query = _SUITES.where(check_suites.c.origin == SuiteOrigin.SLA)
+    page = fetch_page(db, query, [check_suites.c.label], window)
+    return page.map(lambda row: _as(StoredSuite, row))
+
+
 def datasets_with_deadlines(db: Connection) -> set[str]:
     query = select(datasets.c.main_id).join(
         check_suites, check_suites.c.dataset_id == datasets.c.id
@@ -134,7 +144,7 @@ def store_results(
     db: Connection,
     suite_id: str,
     results: Sequence[Result],
-    dataset_ids: Mapping[TableRef | None, str | None],
+    dataset_ids: Sequence[str | None],
     now: datetime,
 ) -> list[StoredResult]:
     """Replaces a suite's results, and returns those that it had before."""
@@ -142,7 +152,7 @@ def store_results(
     began = {(old.dataset_id, old.name, old.column, old.outcome): old.since for old in before}
     rows = []
     for position, result in enumerate(results):
-        check, dataset_id = result.check, dataset_ids.get(result.check.table)
+        check, dataset_id = result.check, dataset_ids[position]
         since = began.get((dataset_id, check.name, check.column, result.outcome), now)
         stored = StoredResult(
             suite_id=suite_id,
@@ -185,12 +195,7 @@ def results_of_datasets(db: Connection, main_ids: Collection[str]) -> dict[str, 
 
 
 def _suites(db: Connection, *conditions: ColumnElement[bool]) -> list[StoredSuite]:
-    rows = db.execute(
-        select(check_suites, datasets.c.main_id)
-        .outerjoin(datasets, datasets.c.id == check_suites.c.dataset_id)
-        .where(*conditions)
-        .order_by(check_suites.c.label, check_suites.c.id)
-    )
+    rows = db.execute(_SUITES.where(*conditions).order_by(check_suites.c.label, check_suites.c.id))
     return [_as(StoredSuite, row) for row in rows]
 
 

@@ -62,7 +62,7 @@ def configured_suites(
     """`only` is an origin and a label, and saves reading the other files."""
     for entry in config.contracts:
         for path in config.files(entry.files):
-            label = os.path.relpath(path, config._folder)
+            label = os.path.relpath(path, config.folder)
             if only in (None, (SuiteOrigin.CONTRACT, label)):
                 yield from _of_file(config, entry, path, label, now)
     for sla in config.slas:

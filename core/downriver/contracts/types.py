@@ -23,7 +23,9 @@ _SAME_IN = {
     "snowflake": {
         **dict.fromkeys([DType.TINYINT, DType.SMALLINT, DType.INT, DType.BIGINT], DType.DECIMAL),
         DType.FLOAT: DType.DOUBLE,
+        DType.TEXT: DType.VARCHAR,
     },
+    "redshift": {DType.TEXT: DType.VARCHAR},
 }
 _FAMILIES = {
     "string": {
@@ -43,10 +45,9 @@ _FAMILIES = {
     "vector": {DType.VECTOR},
     "binary": {DType.BINARY, DType.VARBINARY, DType.BLOB},
 }
-# The families that a logical type admits besides its own. ODCS 3.0 had only `date` for times.
+# The families that a logical type admits besides its own.
 _ALSO = {
     "number": {"integer"},
-    "date": {"timestamp", "time"},
     "map": {"object"},
     "object": {"map"},
     "vector": {"array"},
@@ -54,6 +55,7 @@ _ALSO = {
 }
 _WIDER_INTEGERS = [DType.TINYINT, DType.SMALLINT, DType.MEDIUMINT, DType.INT, DType.BIGINT]
 
+UNLIMITED = str(2**31 - 1)
 LOGICAL_TYPES = _FAMILIES.keys() - {"binary"}
 
 
@@ -85,10 +87,11 @@ class ColumnType:
     def zoned(self) -> bool:
         return self.base in (DType.TIMESTAMPTZ, DType.TIMESTAMPLTZ, DType.TIMETZ)
 
-    def is_a(self, declared: "ColumnType", *, text_is_varchar: bool = True) -> bool:
+    def is_a(self, declared: "ColumnType", *, text_is_varchar: bool = False) -> bool:
         """A declared type without a length, precision or element type admits any."""
-        both_text = text_is_varchar and {self.base, declared.base} == {DType.TEXT, DType.VARCHAR}
-        if self.base != declared.base and not both_text:
+        both_text = {self.base, declared.base} == {DType.TEXT, DType.VARCHAR}
+        alike = both_text and (text_is_varchar or not self.parameters)
+        if self.base != declared.base and not alike:
             return False
         if declared.element and self.element:
             return self.element.is_a(declared.element, text_is_varchar=text_is_varchar)
@@ -134,6 +137,11 @@ class ColumnType:
 
 @lru_cache(maxsize=1024)
 def parse_type(written: str, dialect: str = "postgres") -> ColumnType:
+    if written.lower() == "string":
+        return ColumnType(DType.VARCHAR)
+    if written.startswith("_") and dialect == "postgres":
+        # PostgreSQL's own name for an array type.
+        return ColumnType(DType.ARRAY, element=parse_type(written[1:]))
     try:
         return _from_sqlglot(exp.DataType.build(written, dialect=dialect, udt=True), dialect)
     except (SqlglotError, ValueError):
@@ -155,4 +163,6 @@ def _from_sqlglot(parsed: exp.DataType, dialect: str) -> ColumnType:
     if base in (DType.FLOAT, DType.DOUBLE) and len(parameters) == 1 and parameters[0].isdigit():
         # float(p) asks for p binary digits.
         return ColumnType(DType.FLOAT if int(parameters[0]) <= 24 else DType.DOUBLE)
-    return ColumnType(base, () if base in (DType.FLOAT, DType.DOUBLE) else parameters)
+    # Drivers report a varchar without a limit as one of 2³¹ - 1 characters.
+    unlimited = base in (DType.FLOAT, DType.DOUBLE) or parameters == (UNLIMITED,)
+    return ColumnType(base, () if unlimited else parameters)

@@ -47,7 +47,7 @@ def upstream_graph(db: Connection, main_ids: Collection[str]) -> "nx.DiGraph[str
 
 
 def jobs_in(graph: "nx.DiGraph[str]") -> set[str]:
-    return {node for node, is_job in graph.nodes(data="job") if is_job}
+    return {node for node in graph if "job" in graph.nodes[node]}
 
 
 def recent_attempts(

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from downriver.contracts.changes.guarantees import guarantee_changes
 from downriver.contracts.changes.model import Change
+from downriver.contracts.changes.retyping import retyped
 from downriver.contracts.check import Check
 from downriver.contracts.export.sql import own_dialect
 from downriver.contracts.model import Column, Contract, Table
@@ -46,6 +47,16 @@ def diff_contracts(old: Contract, new: Contract) -> list[Change]:
 def is_major_bump(old: Contract, new: Contract) -> bool:
     before, after = (re.match(r"[vV]?(\d+)", each.version or "") for each in (old, new))
     return bool(before and after and int(after[1]) > int(before[1]))
+
+
+def dataset_name_of(contract: Contract, table: str) -> str:
+    """As much of the table's name in OpenLineage as the contract tells."""
+    settings = contract.servers[0].settings if contract.servers else {}
+    database = settings.get("database") or settings.get("catalog") or settings.get("project")
+    own = next((each.ref.schema for each in contract.tables if each.ref.name == table), None)
+    schema = own or settings.get("schema") or settings.get("dataset")
+    known = [part for part in (database, schema) if part and "${" not in part]
+    return ".".join([*known, table]) if schema in known else table
 
 
 def _of_contract(old: Contract, new: Contract) -> Iterator[Change]:
@@ -89,8 +100,15 @@ def _of_column(
 ) -> Iterator[Change]:
     if before.name != after.name:
         yield Change(table, name, f"column renamed to {after.name}", True)
-    if retyped := _retyped(before, after, dialect):
-        yield Change(table, name, *retyped)
+    if change := _retyped(table, name, before, after, dialect):
+        yield change
+    if (
+        before.physical_type
+        and before.logical_type not in (None, after.logical_type)
+        and not change
+    ):
+        what = f"logical type changed from {before.logical_type} to {after.logical_type}"
+        yield Change(table, name, what, after.logical_type is not None)
     if before.description != after.description:
         yield Change(table, name, "description changed", False)
     # A top-level column's guarantees are checks, and are compared as such.
@@ -100,30 +118,20 @@ def _of_column(
     yield from _of_columns(table, f"{name}.", inner[0], inner[1], dialect)
 
 
-def _retyped(before: Column, after: Column, dialect: str) -> tuple[str, bool] | None:
+def _retyped(table: str, name: str, before: Column, after: Column, dialect: str) -> Change | None:
+    was, now = (each.physical_type or each.logical_type for each in (before, after))
+    if not was or not now:
+        return Change(table, name, f"type {was} is no longer declared", True) if was else None
     if before.physical_type and after.physical_type:
-        old, new = (
-            parse_type(each, dialect) for each in (before.physical_type, after.physical_type)
-        )
-        if old != new:
-            verb = "widened" if new.widens(old) else "changed"
-            what = f"type {verb} from {before.physical_type} to {after.physical_type}"
-            return what, verb == "changed"
-    if before.logical_type and after.logical_type and before.logical_type != after.logical_type:
-        what = f"type changed from {before.logical_type} to {after.logical_type}"
-        return what, not (before.physical_type and after.physical_type)
-    was, now = (
-        before.physical_type or before.logical_type,
-        after.physical_type or after.logical_type,
-    )
-    if was and not now:
-        return f"type {was} is no longer declared", True
-    if bool(before.physical_type) != bool(after.physical_type) and was and now:
-        physical = parse_type(before.physical_type or now, dialect)
-        logical = now if before.physical_type else was
-        return f"type declared as {now}, not {was}", not physical.is_logically(logical)
-    if before.zoned is not None and before.zoned != after.zoned:
-        return "time zone changed", True
+        return retyped(table, name, was, now, dialect)
+    if before.physical_type or after.physical_type:
+        physical, logical = (was, now) if before.physical_type else (now, was)
+        fits = parse_type(physical, dialect).is_logically(logical)
+        return Change(table, name, f"type declared as {now}, not {was}", not fits)
+    if was != now:
+        return Change(table, name, f"type changed from {was} to {now}", True)
+    if before.zoned not in (None, after.zoned):
+        return Change(table, name, "time zone changed", True)
     return None
 
 

@@ -7,7 +7,7 @@ from downriver.contracts import conditions as c
 from downriver.contracts import measures as m
 from downriver.contracts.changes.model import Change
 from downriver.contracts.check import Check, CheckKind
-from downriver.contracts.threshold import Threshold, shown
+from downriver.contracts.threshold import NONE, Threshold, shown
 
 # Presence and types are compared as the schema.
 _NOT_COMPARED = m.Present | m.HasType
@@ -77,7 +77,7 @@ def _implies(new: Check, old: Check) -> bool:
     """Whether data that passes the new check always passes the old one."""
     if new.filters != old.filters or not _within(new.must, old.must):
         return False
-    if new.percent != old.percent and not _within(new.must, (Threshold.of("<=", False),)):
+    if new.percent != old.percent and not _within(new.must, (NONE,)):
         return False
     match new.measure, old.measure:
         case m.Rows(c.Not(demand)), m.Rows(c.Not(old_demand)):

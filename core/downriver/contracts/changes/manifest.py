@@ -111,7 +111,7 @@ def read_project(path: Path, base: Project | None = None) -> Project:
     beside = path.with_name("catalog.json")
     catalog = _decode(beside, _Catalog) if beside.is_file() and not base else _Catalog()
     entries = manifest.sources | manifest.nodes | manifest.exposures
-    graph = nx.DiGraph(
+    graph: nx.DiGraph[str] = nx.DiGraph(
         [(p, key) for key, e in entries.items() for p in e.depends_on.get("nodes", [])]
     )
     graph.add_nodes_from(entries)
@@ -172,7 +172,7 @@ def _owners(entry: _Entry, manifest: _Manifest) -> tuple[str, ...]:
         *(meta.get("owner") for meta in metas),
         *map((group.owner or {}).get, ("name", "email")),
     ]
-    owner = next(filter(None, named), [])
+    owner: object = next(filter(None, named), [])
     return tuple(map(str, owner)) if isinstance(owner, list) else (str(owner),)
 
 
@@ -180,7 +180,7 @@ def _rendered(node: Node, parents: Sequence[Node], entry: _Entry, dialect: str) 
     """`dbt parse` compiles nothing. Plain ref() and source() can be filled in without dbt."""
 
     def quoted(target: Node) -> str:
-        return exp.table_(*reversed(target.relation), quoted=True).sql(dialect)
+        return ".".join(exp.to_identifier(part, True).sql(dialect) for part in target.relation)
 
     def relation(call: re.Match[str]) -> str:
         names = re.findall(r"""['"]([^'"]*)['"]""", call[2])

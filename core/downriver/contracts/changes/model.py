@@ -24,6 +24,8 @@ class Change:
     what: str
     # It takes away something that readers may rely on.
     breaking: bool
+    # Readers still find the column, so only what they make of it is spoiled.
+    keeps_column: bool = False
     hits: list[Hit] = field(default_factory=list)
     # What could not be found out.
     notes: list[str] = field(default_factory=list)

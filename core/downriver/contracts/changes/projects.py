@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from downriver.contracts.changes.manifest import Node, Project
 from downriver.contracts.changes.model import Change, Hit
-from downriver.contracts.types import parse_type
+from downriver.contracts.changes.retyping import retyped
 from downriver.errors import NotFoundError
 from downriver.lineage.columns import Columns, as_columns, union
 
@@ -36,7 +36,20 @@ def diff_projects(old: Project, new: Project) -> list[Traced]:
     return found
 
 
-def find_node(project: Project, name: str) -> Node:
+def trace_proposal(project: Project, name: str, column: str, new_type: str | None) -> Traced:
+    """Dropping a column, or with `new_type` changing its type."""
+    node, folded = _find_node(project, name), column.casefold()
+    if node.columns is not None and folded not in node.columns:
+        raise NotFoundError(f"{name} has no column {column!r}. It has: {', '.join(node.columns)}")
+    change = Change(node.name, column, "column removed", True)
+    if new_type:
+        was = node.declared.get(folded) or node.built.get(folded)
+        same = Change(node.name, column, f"type is {new_type} already", False)
+        change = retyped(node.name, column, was, new_type, project.dialect) or same
+    return trace(change, node.id, project, project) if change.breaking else Traced(change)
+
+
+def _find_node(project: Project, name: str) -> Node:
     """By its name in dbt, or the end of its name in the warehouse."""
     datasets = [node for node in project.nodes.values() if node.type == "dataset"]
     fitting = [node for node in datasets if node.name == name] or [
@@ -63,7 +76,7 @@ def trace(change: Change, start: str, old: Project, new: Project) -> Traced:
                 carriers.append(node.id)
             elif not node.is_consumer:
                 # A model that fails to build spoils all of its columns.
-                is_retyped = change.what.startswith("type") and hit.columns
+                is_retyped = change.keeps_column and hit.columns
                 spoiled[node.id] = frozenset(hit.columns or ()) if is_retyped else None
         elif (columns := _spoiled_columns(node, spoiled)) != frozenset() and node.type != "test":
             spoiled[node.id] = columns
@@ -193,13 +206,3 @@ def _type_changes(before: Node, after: Node, dialect: str) -> Iterator[Change]:
             was = was or before.built.get(column)
         if change := retyped(after.name, column, was, now, dialect):
             yield change
-
-
-def retyped(table: str, column: str, was: str | None, now: str, dialect: str) -> Change | None:
-    if not was:
-        return Change(table, column, f"type changed to {now}", True)
-    old, new = parse_type(was, dialect), parse_type(now, dialect)
-    if old == new:
-        return None
-    verb = "widened" if new.widens(old) else "changed"
-    return Change(table, column, f"type {verb} from {was} to {now}", verb == "changed")

@@ -14,7 +14,18 @@ _MOST_HITS = 30
 
 
 def changes_json(changes: Sequence[Change], *, passed: bool) -> dict[str, Any]:
-    listed = [{**asdict(change), "owners": change.owners} for change in changes]
+    listed = [
+        {
+            "table": change.table,
+            "column": change.column,
+            "change": change.what,
+            "breaking": change.breaking,
+            "hits": [asdict(hit) for hit in change.hits],
+            "owners": change.owners,
+            "notes": change.notes,
+        }
+        for change in changes
+    ]
     return {"result": "passed" if passed else "failed", "changes": listed}
 
 

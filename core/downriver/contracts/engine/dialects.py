@@ -31,6 +31,8 @@ _JSON_KEYS = "(SELECT count(*) FROM jsonb_object_keys(to_jsonb({0})))"
 _OWN: dict[str, dict[str, str]] = {
     "postgres": {
         "decimal": "CAST({0} AS numeric)",
+        # Sorting by bytes is several times faster than by a locale.
+        "exact text": '{0} COLLATE "C"',
         "items": "cardinality({0})",
         "json items": (
             "CASE WHEN jsonb_typeof(to_jsonb({0})) = 'array' "

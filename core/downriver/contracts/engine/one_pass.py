@@ -14,6 +14,8 @@ class Wanted:
     aggregate: str
     # The rows that it needs. The pass reads no others, so a warehouse can prune its partitions.
     filter: str | None = None
+    # count(DISTINCT) turns off PostgreSQL's parallel scan, so these get a pass of their own.
+    sorts: bool = False
 
 
 Measured = dict[Wanted, object]
@@ -21,10 +23,11 @@ Measured = dict[Wanted, object]
 
 def measure_all(warehouse: Warehouse, source: str, wanted: Sequence[Wanted]) -> Measured:
     """Gives each aggregate its value, or the QueryError that it causes."""
-    distinct = list(dict.fromkeys(wanted))
     measured: Measured = {}
-    for start in range(0, len(distinct), _MOST_AGGREGATES):
-        measured |= _measure(warehouse, source, distinct[start : start + _MOST_AGGREGATES])
+    for sorts in (False, True):
+        alike = [each for each in dict.fromkeys(wanted) if each.sorts == sorts]
+        for start in range(0, len(alike), _MOST_AGGREGATES):
+            measured |= _measure(warehouse, source, alike[start : start + _MOST_AGGREGATES])
     return measured
 
 

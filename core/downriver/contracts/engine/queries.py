@@ -60,6 +60,11 @@ class CheckSql:
                     return spell(self.warehouse.dialect, "percentile", values, f"{fraction:f}")
                 return f"{function}({values})"
 
+    def surplus_rows(self) -> str:
+        """An aggregate that is 0 where the one column has no duplicate."""
+        values = self._only(self._columns[0].key, None)
+        return f"count({values}) - count(DISTINCT {values})"
+
     def query(self, measure: m.OfOwnQuery) -> str:
         match measure:
             case m.QueryValue(sql):

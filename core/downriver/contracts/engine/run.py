@@ -26,6 +26,8 @@ class _Plan:
     rows: Wanted | None = None
     # What the pass reads from.
     source: str = ""
+    # A far cheaper aggregate. Where it is 0, so is the query's value.
+    screen: Wanted | None = None
 
 
 def run_checks(
@@ -99,14 +101,16 @@ def _plan(sql: CheckSql) -> _Plan:
     if isinstance(measure, m.OfOnePass):
         return _Plan(sql, Wanted(sql.aggregate(measure), sql.filter), rows, sql.source)
     assert isinstance(measure, m.OfOwnQuery)
-    return _Plan(sql, sql.query(measure), rows, sql.source)
+    screened = isinstance(measure, m.Duplicates) and sql.check.column
+    screen = Wanted(sql.surplus_rows(), sql.filter, sorts=True) if screened else None
+    return _Plan(sql, sql.query(measure), rows, sql.source, screen)
 
 
 def _run_passes(plans: list[_Plan], warehouse: Warehouse) -> dict[str, Measured]:
     wanted: dict[str, list[Wanted]] = defaultdict(list)
     for plan in plans:
         wanted[plan.source] += [
-            each for each in (plan.value, plan.rows) if isinstance(each, Wanted)
+            each for each in (plan.value, plan.rows, plan.screen) if isinstance(each, Wanted)
         ]
     return {source: measure_all(warehouse, source, each) for source, each in wanted.items()}
 
@@ -115,6 +119,8 @@ def _finish(plan: _Plan, measured: Measured, now: datetime) -> Result:
     rows = measured[plan.rows] if plan.rows else None
     if isinstance(plan.value, Wanted):
         value = measured[plan.value]
+    elif plan.screen and measured[plan.screen] == 0:
+        value = 0
     else:
         value = _single_value(plan.sql.warehouse, plan.value)
     for each in (value, rows):

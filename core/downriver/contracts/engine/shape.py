@@ -30,7 +30,7 @@ def _type_result(check: Check, wanted: m.HasType, column: TableColumn, dialect: 
         as_declared = parse_type(declared, dialect)
         fits = actual.is_a(as_declared) or parse_type(written, dialect).is_a(as_declared)
     elif declared in LOGICAL_TYPES:
-        fits = actual.is_logically(declared)
+        fits = any(map(actual.is_logically, (declared, *wanted.also)))
         if wanted.zoned is not None and actual.family in ("timestamp", "time"):
             fits = fits and actual.zoned == wanted.zoned
             declared += f" {'with' if wanted.zoned else 'without'} a time zone"
@@ -57,7 +57,7 @@ def _violations(layout: m.Layout, table: LiveTable, dialect: str) -> Iterator[_V
     for name, declared in layout.types:
         found = table.find(name)
         wanted = parse_type(declared, dialect)
-        if found and not parse_type(found.type, dialect).is_a(wanted, text_is_varchar=False):
+        if found and not parse_type(found.type, dialect).is_a(wanted, text_is_varchar=True):
             yield found.name, CheckKind.TYPE, f"The type of {name} is {found.type}, not {declared}."
     for name, position in layout.positions:
         if (found := table.find(name)) and (actual := table.columns.index(found)) != position:

@@ -1,10 +1,14 @@
 """CREATE TABLE statements."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from downriver.contracts.model import Column, Contract, Table
 from downriver.contracts.servers import schema_of, server_type
+from downriver.contracts.types import UNLIMITED, parse_type
 from downriver.errors import DownriverError
 
 DIALECTS = ("postgres", "duckdb", "mysql", "snowflake", "bigquery", "databricks", "redshift")
@@ -42,15 +46,20 @@ def export_sql(contract: Contract, dialect: str | None = None) -> str:
     return "\n".join(
         [
             *(f"CREATE SCHEMA IF NOT EXISTS {_quoted(each, dialect)};\n" for each in schemas),
+            *(_domains(contract) if dialect == written_in == "postgres" else ()),
             *(_create(schema, table, written_in, dialect) for schema, table in tables),
         ]
     )
 
 
 def sql_type(column: Column, written_in: str, dialect: str, *, is_key: bool = False) -> str:
+    if _is_users_own(column, written_in):
+        own = column.physical_type if dialect == written_in else None
+        return own or sql_type(replace(column, physical_type=None), written_in, dialect)
     parsed = _parsed(column, written_in) if column.physical_type else None
     if column.physical_type and parsed and not _lacks_items(parsed):
-        if parsed.is_type("float", "double") and len(parsed.expressions) > 1:
+        has_scale = parsed.is_type("float", "double") and len(parsed.expressions) > 1
+        if has_scale or UNLIMITED in parsed.sql():
             parsed = exp.DataType(this=parsed.this)
         return _spelled(parsed, dialect, is_key=is_key)
     if parsed or column.logical_type == "array":
@@ -64,6 +73,22 @@ def sql_type(column: Column, written_in: str, dialect: str, *, is_key: bool = Fa
     elif column.zoned is not None and column.logical_type in ("timestamp", "time"):
         name = column.logical_type + "tz" * column.zoned
     return _spelled(exp.DataType.build(name, dialect="postgres"), dialect, is_key=is_key)
+
+
+def _is_users_own(column: Column, dialect: str = "postgres") -> bool:
+    written = column.physical_type or ""
+    return written.isidentifier() and isinstance(parse_type(written, dialect).base, str)
+
+
+def _domains(contract: Contract) -> Iterator[str]:
+    """Where the database lacks a type of the user's own, its logical type stands in for it."""
+    columns = [each for table in contract.tables for each in table.columns if _is_users_own(each)]
+    for name, column in {each.physical_type: each for each in columns}.items():
+        base = sql_type(replace(column, physical_type=None), "postgres", "postgres")
+        yield (
+            f"DO $$ BEGIN IF to_regtype('{name}') IS NULL THEN\n"
+            f"  CREATE DOMAIN {name} AS {base};\nEND IF; END $$;\n"
+        )
 
 
 def _create(schema: str | None, table: Table, written_in: str, dialect: str) -> str:

@@ -34,8 +34,7 @@ def read_dbt(root: Node) -> Contract:
     described += [(table, _source_ref(source, table)) for source, table in sourced]
     checks = [check for node, ref in described for check in _tests(node, ref, relations)]
     for source, table in sourced:
-        read = partial(_freshness, source=source)
-        checks += Target(_source_ref(source, table)).guarded(table, "freshness", read)
+        checks += freshness_checks(source, table, _source_ref(source, table))
     for rule in root["rules"].items():
         checks += Target(None).guarded(rule, "rule", partial(_rule, relations=relations))
     return Contract(
@@ -53,6 +52,10 @@ def read_sql_rule(root: Node) -> Contract:
         root, path.stem, lambda node, _: [business_rule(node, path.stem, Relations({}))]
     )
     return Contract(path=path, format=Format.DBT, checks=tuple(checks))
+
+
+def freshness_checks(source: Node, table: Node, ref: m.TableRef) -> list[Check]:
+    return Target(ref).guarded(table, "freshness", partial(_freshness, source=source))
 
 
 def _model_ref(node: Node) -> m.TableRef:

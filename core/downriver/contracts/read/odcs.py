@@ -1,5 +1,6 @@
 """Reads the Open Data Contract Standard, versions 3.0 to 3.2."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -108,7 +109,9 @@ def _column(node: Node, name: str) -> Column:
     return Column(
         name=name,
         identity=node["id"].prose() or node["name"].prose() or name,
-        physical_type=node["physicalType"].optional_text(),
+        physical_type=_physical_type(
+            node["physicalType"].optional_text(), logical and logical.lower()
+        ),
         logical_type=logical and logical.lower(),
         zoned=options["timezone"].flag() if options["timezone"] else None,
         max_length=None if max_length is None else int(max_length),
@@ -119,6 +122,13 @@ def _column(node: Node, name: str) -> Column:
         items=_column(items, "items") if items else None,
         properties=tuple(_column(each, physical_name(each)) for each in node["properties"].items()),
     )
+
+
+def _physical_type(written: str | None, logical: str | None) -> str | None:
+    """Two habits of the standard's own examples: `object` as a type, and varchar[20] for a text."""
+    if not written or (logical and written.lower() in ("object", "struct", "record", "map")):
+        return None
+    return re.sub(r"\[(\d+)\]$", r"(\1)", written) if logical == "string" else written
 
 
 def _listed_values(node: Node) -> tuple[Value, ...]:
@@ -160,7 +170,10 @@ def _table_checks(node: Node, table: Table, index: SchemaIndex) -> Iterator[Chec
 def _column_checks(node: Node, column: Column, table: Table, target: Target) -> Iterator[Check]:
     yield target.check(node, "present", CheckKind.MISSING_COLUMN, measure=Present())
     if declared := column.physical_type or column.logical_type:
-        of_type = HasType(column.physical_type, column.logical_type, column.zoned)
+        # ODCS 3.0 has only `date` for all of them.
+        is_3_0 = str(node.file.data.get("apiVersion")).lstrip("v").startswith("3.0")
+        also = ("timestamp", "time") if is_3_0 and column.logical_type == "date" else ()
+        of_type = HasType(column.physical_type, column.logical_type, column.zoned, also)
         yield target.check(node, f"type {declared}", CheckKind.TYPE, measure=of_type)
     if column.required:
         yield target.check(node["required"], "required", CheckKind.REQUIRED, measure=Rows(IsNull()))

@@ -105,8 +105,8 @@ def _library(node: Node, target: Target, owner: Node) -> Check:
         return _empty(node, target, metric, "It names no property.")
     must = _thresholds(node) or ((NONE,) if metric in _NEED_NO_OPERATOR else ())
     measure = _measure(node, kind)
-    if reason := _why_empty(measure, must, percent):
-        return _empty(node, target, metric, reason)
+    if why := _why_empty(measure, must, percent):
+        return _empty(node, target, metric, why)
     _refuse_unknown_arguments(node["arguments"], kind)
     if len(target.columns) > 1 and kind is not CheckKind.DUPLICATE_VALUES:
         raise node["arguments"].error(f"{metric} takes one property")

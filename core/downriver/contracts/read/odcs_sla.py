@@ -20,6 +20,8 @@ _ENFORCED = {
     "frequency": "frequency",
     "fy": "frequency",
 }
+# A daily job that runs a few minutes later than yesterday is still daily.
+_JITTER = Decimal("1.02")
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?) *([a-z]+) *")
 _ISO_DURATION = re.compile(r"p([^t]*)(?:t(.+))?")
 
@@ -38,6 +40,8 @@ def _sla(node: Node, nowhere: Target, index: SchemaIndex, default: Node) -> Iter
         return
     seconds = _seconds(node)
     rule = f"{_ENFORCED[written.lower()]} {span(seconds)}"
+    if _ENFORCED[written.lower()] == "frequency":
+        seconds *= _JITTER
     try:
         targets = _elements(node["element"] or default, index)
     except OutOfReachError as reason:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from downriver.contracts.check import Outcome
 from downriver.contracts.deadlines import Deadline, Standing
 from downriver.contracts.stored import StoredSuite, results_of_suites, suites_of
 from downriver.findings.model import Finding, Kind
@@ -23,6 +24,12 @@ class Watch(NamedTuple):
     # When data last arrived, where that is known.
     last: datetime | None
     standing: Standing
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.standing.missed:
+            return Outcome.FAILED
+        return Outcome.PASSED if self.last else Outcome.SKIPPED
 
 
 def standings(db: Connection, suites: Sequence[StoredSuite], now: datetime) -> list[Watch]:

@@ -2,7 +2,14 @@
 
 from datetime import timedelta
 
-from downriver.contracts.stored import StoredSuite, suites_of, update_suite
+from downriver.contracts.manifest_rules import manifest_suites
+from downriver.contracts.stored import (
+    StoredSuite,
+    remove_suites,
+    store_suites,
+    suites_of,
+    update_suite,
+)
 from downriver.contracts.suites import SuiteOrigin
 from downriver.judge.rule import Case, Judgement
 from downriver.lineage.datasets import last_written
@@ -13,9 +20,9 @@ _REST_PER_SECOND = timedelta(seconds=10)
 
 
 def follow_datasets(case: Case) -> Judgement:
-    """Gives an SLA without a source its dataset, and makes a contract's scan follow each write."""
+    """Takes up dbt's freshness rules, gives an SLA its dataset, and scans after each write."""
     suites = suites_of(case.db, case.subjects)
-    due = {}
+    due = dict.fromkeys(_adopt_manifest_rules(case, suites), case.now)
     for suite in suites:
         if suite.source is None and suite.dataset_id is None and (found := _named(case, suite)):
             update_suite(case.db, suite.id, dataset_id=found)
@@ -30,6 +37,19 @@ def follow_datasets(case: Case) -> Judgement:
             due[suite.id] = max(case.now, (suite.scanned_at or case.now) + rest)
     work.mark_each_due(case.db, work.Stage.CHECK, due)
     return Judgement()
+
+
+def _adopt_manifest_rules(case: Case, suites: list[StoredSuite]) -> list[str]:
+    """Returns the suites that are new or have changed."""
+    if not case.config.sources:
+        return []
+    known = {s.id: s.settings_id for s in suites if s.origin is SuiteOrigin.MANIFEST}
+    wanted = {suite.id: suite for suite in manifest_suites(case.db, case.config, case.subjects)}
+    if gone := known.keys() - wanted.keys():
+        remove_suites(case.db, gone)
+    changed = [suite for suite in wanted.values() if known.get(suite.id) != suite.settings_id]
+    store_suites(case.db, changed, case.now)
+    return [suite.id for suite in changed]
 
 
 def _follows_writes(suite: StoredSuite) -> bool:

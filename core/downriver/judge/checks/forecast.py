@@ -1,4 +1,7 @@
-"""Estimates when each job will next complete, along the critical path of the jobs before it."""
+"""Estimates when each job will next complete, along the critical path of the jobs before it.
+
+Trouble is rare in any one job, so how long it lasts is learned from all jobs of the graph.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +15,11 @@ from downriver.lineage.pipelines import Attempt
 from downriver.lineage.runs import RunState
 from downriver.wording import moment
 
-_USUAL_RETRY_DELAY = timedelta(minutes=5)
 # A longer gap after an upstream job comes from the job's own schedule, and is no part of the path.
 _LONGEST_HANDOVER = timedelta(minutes=10)
 _WHILE_IN_TROUBLE = timedelta(minutes=5)
+# An estimate must clear the deadline by this much to withdraw a warning, so that it does not flap.
+_CLEARLY = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,10 @@ class Arrival:
     blocker: Blocker | None
     # When to look again, should nothing be heard.
     review_at: datetime
+
+    def threat_to(self, deadline: datetime, *, warned: bool) -> Blocker | None:
+        """A schedule that is too late for its deadline every day is no news, and has no blocker."""
+        return self.blocker if self.at > deadline - warned * _CLEARLY else None
 
 
 class Forecast:
@@ -82,17 +90,22 @@ class Forecast:
         start, elapsed = habits.last.start, self._now - habits.last.start
         overdue = start + habits.duration + leeway(habits.durations)
         blocker = self._late_start(job, awaited, start)
+        end = max(start + habits.duration, self._now)
         if habits.durations and self._now >= overdue:
             trouble = f"has run for {span(elapsed)}, and usually takes {span(habits.duration)}"
             blocker = Blocker(job, trouble, overdue)
-        return self._own(job, self._now + remaining(habits.durations, elapsed), blocker, overdue)
+            overruns = [each for other in self._habits.values() for each in other.overruns]
+            end = self._now + remaining(overruns, elapsed - habits.duration)
+        return self._own(job, end, blocker, overdue)
 
     def _failed(self, job: str) -> Arrival:
         habits = self._habits[job]
         failed_at, retried = habits.last.end or habits.last.start, habits.last.retries_left
-        recoveries = habits.recoveries(retried=retried) or ([_USUAL_RETRY_DELAY] * retried)
+        recoveries = [
+            each for other in self._habits.values() for each in other.recoveries(retried=retried)
+        ]
         start = max(habits.slot_after(habits.last.start), self._now)
-        if recoveries:
+        if recoveries or retried:
             start = min(start, self._now + remaining(recoveries, self._now - failed_at))
         blocker = Blocker(job, f"failed at {moment(failed_at)}", failed_at)
         return self._own(job, start + habits.duration, blocker, self._now)

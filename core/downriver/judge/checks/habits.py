@@ -15,6 +15,8 @@ _ROUND_PERIODS = [timedelta(days=1), timedelta(hours=1), timedelta(minutes=5), t
 _LEAST_LEEWAY = timedelta(minutes=5)
 # A schedule that was moved is learned within half as many runs.
 _STARTS_FOR_PHASE = 9
+# The share of past troubles that ended sooner than an estimate allows for.
+_HOPE = 0.15
 
 
 def median(lengths: Iterable[timedelta], default: timedelta = ZERO) -> timedelta:
@@ -28,11 +30,17 @@ def leeway(lengths: Sequence[timedelta]) -> timedelta:
     return max(_LEAST_LEEWAY, 4 * median(abs(each - usual) for each in lengths))
 
 
-def remaining(lengths: Sequence[timedelta], elapsed: timedelta) -> timedelta:
-    """How much longer something takes that has taken `elapsed`, by the times it took longer."""
-    if longer := [each for each in lengths if each > elapsed]:
-        return median(longer) - elapsed
-    return (elapsed - median(lengths)) / 2
+def remaining(troubles: Iterable[timedelta], elapsed: timedelta) -> timedelta:
+    """How much longer a trouble will last at the least, by those that lasted longer than it has.
+
+    It may also end at once, and the fewer there are to go by, the more that weighs.
+    """
+    waits = [ZERO, *sorted(each - elapsed for each in troubles if each > elapsed)]
+    if len(waits) == 1:
+        return max(ZERO, elapsed * _HOPE)
+    place = _HOPE * len(waits)
+    below = int(place)
+    return waits[below] + (waits[below + 1] - waits[below]) * (place - below)
 
 
 class Habits:
@@ -79,6 +87,12 @@ class Habits:
             if delivered and delivered <= before and abs(start - self.slot_near(start)) <= slack:
                 return False
         return True
+
+    @cached_property
+    def overruns(self) -> list[timedelta]:
+        """By how much each slow run took longer than usual."""
+        excess, limit = [each - self.duration for each in self.durations], leeway(self.durations)
+        return [each for each in excess if each > limit]
 
     def recoveries(self, *, retried: bool) -> list[timedelta]:
         """The times from a failure, with or without retries left, to the run that succeeded."""

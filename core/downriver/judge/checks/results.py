@@ -6,7 +6,6 @@ from downriver.contracts.check import Outcome
 from downriver.contracts.stored import (
     StoredResult,
     StoredSuite,
-    load_suites,
     results_of_datasets,
     results_of_suites,
     suites_of,
@@ -32,12 +31,13 @@ _VERBS = {
 def failed_checks(case: Case) -> Judgement:
     """While a source is out of reach its results stand as they were, and vouch for nothing."""
     results = results_of_datasets(case.db, case.subjects)
-    suite_ids = {result.suite_id for each in results.values() for result in each}
-    suites = {suite.id: suite for suite in load_suites(case.db, suite_ids)} if results else {}
-    judgement = Judgement()
+    suites = {suite.id: suite for suite in suites_of(case.db, case.subjects)}
+    judgement = Judgement(
+        unmeasured={suite.main_id for suite in suites.values() if suite.main_id and suite.error}
+    )
     for dataset, own in results.items():
         judgement.findings += _findings(case, SubjectType.DATASET, dataset, own, suites)
-        if any(r.outcome is not Outcome.SKIPPED and not suites[r.suite_id].error for r in own):
+        if any(result.outcome is not Outcome.SKIPPED for result in own):
             judgement.judged.add(dataset)
     return judgement
 
@@ -71,7 +71,9 @@ def _findings(
 ) -> Iterator[Finding]:
     told: set[tuple[object, ...]] = set()
     for result in sorted(results, key=lambda each: list(Outcome).index(each.outcome)):
-        suite = suites[result.suite_id]
+        # A suite that was removed between the two reads takes its results with it.
+        if not (suite := suites.get(result.suite_id)):
+            continue
         rule = rule_name(suite, result.name)
         # Every check of a missing column fails in the same words. That is one thing wrong.
         same = {(result.column, rule), (suite.id, result.column, result.message)}

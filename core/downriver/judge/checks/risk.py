@@ -1,7 +1,5 @@
 """Warns before a deadline that trouble upstream will make a dataset miss."""
 
-from datetime import timedelta
-
 import networkx as nx
 
 from downriver.contracts.spans import span
@@ -18,8 +16,6 @@ from downriver.store.subjects import SubjectType, mark_for_judging
 from downriver.wording import moment
 
 RUNS_REMEMBERED = 120
-# An estimate must clear the deadline by this much to withdraw a warning, so that it does not flap.
-_CLEARLY = timedelta(minutes=5)
 
 
 def deadlines_at_risk(case: Case) -> Judgement:
@@ -41,8 +37,8 @@ def deadlines_at_risk(case: Case) -> Judgement:
             continue
         judgement.revisit_at(watch.dataset, min(arrival.review_at, watch.standing.due))
         is_open = (watch.dataset, rule_name(watch.suite, watch.deadline.check)) in warned
-        if arrival.blocker and arrival.at > watch.standing.due - is_open * _CLEARLY:
-            judgement.findings.append(_finding(case, watch, arrival, arrival.blocker))
+        if blocker := arrival.threat_to(watch.standing.due, warned=is_open):
+            judgement.findings.append(_finding(case, watch, arrival, blocker))
     return judgement
 
 
@@ -68,7 +64,7 @@ def _finding(case: Case, watch: Watch, arrival: Arrival, blocker: Blocker) -> Fi
         level=Level.WARNING,
         message=(
             f"{name} is at risk of missing {promise_of(watch.suite, watch.deadline.check)}: "
-            f"{jobs[blocker.job_id].name} {blocker.trouble}. The data is expected at "
+            f"{jobs[blocker.job_id].name} {blocker.trouble}. The data is not expected before "
             f"{moment(arrival.at)}, {late} the deadline of {moment(due)}. "
             f"Still to complete: {' > '.join(jobs[job].name for job in arrival.path)}."
         ),

@@ -13,10 +13,11 @@ from downriver.contracts import stored
 from downriver.contracts.check import Outcome
 from downriver.contracts.compliance import record_evaluation
 from downriver.contracts.execute import Execution, execute, unreadable
+from downriver.contracts.manifest_rules import manifest_suites
 from downriver.contracts.stored import StoredSuite
 from downriver.contracts.suites import Suite, SuiteOrigin, configured_suites
 from downriver.errors import DownriverError
-from downriver.judge.checks.deadlines import standings
+from downriver.judge.checks.deadlines import Watch, standings
 from downriver.lineage.registry import declare
 from downriver.metrics.scans import turn_at
 from downriver.metrics.states import mark_datasets, record_contact, source_id
@@ -70,7 +71,7 @@ def _handle(engine: Engine, config: Config, keys: Sequence[str], now: datetime) 
 def _scan(engine: Engine, config: Config, known: StoredSuite, now: datetime) -> datetime:
     """Returns when the suite is due again."""
     try:
-        suite = _declared(config, known, now)
+        suite = _declared(engine, config, known, now)
     except DownriverError as error:
         with engine.begin() as db:
             _record(db, known, unreadable(known.label, error), now)
@@ -87,8 +88,12 @@ def _scan(engine: Engine, config: Config, known: StoredSuite, now: datetime) -> 
     return min(*due, now + _AFTER_ERROR) if execution.error else min(due)
 
 
-def _declared(config: Config, known: StoredSuite, now: datetime) -> Suite:
-    for suite in configured_suites(config, now, (known.origin, known.label)):
+def _declared(engine: Engine, config: Config, known: StoredSuite, now: datetime) -> Suite:
+    suites = list(configured_suites(config, now, (known.origin, known.label)))
+    if known.origin is SuiteOrigin.MANIFEST and known.main_id:
+        with engine.connect() as db:
+            suites = list(manifest_suites(db, config, [known.main_id]))
+    for suite in suites:
         if suite.id == known.id:
             return suite
     raise DownriverError(f"{known.label} has changed since the start. Restart Downriver.")
@@ -109,20 +114,28 @@ def _record(
         return []
     before = []
     if not execution.error:
-        places = {None: found or known.dataset_id, **dataset_ids}
+        places = [dataset_ids.get(r.check.table, known.dataset_id) for r in execution.results]
         before = stored.store_results(db, known.id, execution.results, places, now)
     if found and found != known.dataset_id:
         stored.claim_owners(db)
     (updated,) = stored.load_suites(db, [known.id])
     standing = standings(db, [updated], now)
     if known.origin is SuiteOrigin.SLA and updated.dataset_id:
-        passed = all(result.outcome is Outcome.PASSED for result in execution.results)
-        met = passed and not execution.error and not any(each.standing.missed for each in standing)
-        record_evaluation(db, known.label, now, met=met)
+        _evaluate(db, known.label, execution, standing, now)
     for source, error in execution.contacts.items():
         record_contact(db, source, now, error)
     _mark(db, [known, updated], [*dataset_ids.values(), *(r.dataset_id for r in before)], now)
     return [each.standing.due for each in standing]
+
+
+def _evaluate(
+    db: Connection, sla: str, execution: Execution, watches: Sequence[Watch], now: datetime
+) -> None:
+    """What could not be measured counts as not met. Waiting for a first write does not count."""
+    outcomes = {each.outcome for each in execution.results} | {each.outcome for each in watches}
+    if outcomes - {Outcome.SKIPPED} or execution.error:
+        met = not execution.error and outcomes <= {Outcome.PASSED, Outcome.SKIPPED}
+        record_evaluation(db, sla, now, met=met)
 
 
 def _mark(

@@ -1,0 +1,107 @@
+"""`contract test` beside datacontract-cli, Soda and the hand-written query.
+
+Each peer is installed once, into an environment of its own under .tools.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.contracts import credentials, execute
+from tests.support.postgres import running_postgres
+from tests.support.programs import DATA, ROOT
+
+BENCH = DATA / "contracts" / "bench"
+PEERS = {
+    "datacontract": ["datacontract-cli[postgres]==1.2.8"],
+    "soda": ["soda-core-postgres==3.5.6", "setuptools"],
+}
+SODA_CONFIGURATION = """
+data_source warehouse:
+  type: postgres
+  host: {DATACONTRACT_POSTGRES_HOST}
+  port: {DATACONTRACT_POSTGRES_PORT}
+  username: ${{DATACONTRACT_POSTGRES_USERNAME}}
+  password: ${{DATACONTRACT_POSTGRES_PASSWORD}}
+  database: warehouse
+  schema: bench
+"""
+# Rows, and rounds. The small table comes first, and its first round compiles the bytecode.
+SIZES = {5_000: 9, 3_000_000: 5}
+
+
+def peer(name):
+    home = Path(os.environ.get("DOWNRIVER_BENCH_PEERS", ROOT / ".tools" / "peers")) / name
+    if not (home / "bin" / name).exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([home / "bin" / "pip", "install", "--quiet", *PEERS[name]], check=True)
+    return home / "bin" / name
+
+
+def contenders(url, folder):
+    """Each is a function that fails unless all checks pass."""
+    variables = credentials(url)
+    # Soda keeps its own settings, telemetry among them, in the home folder.
+    (folder / ".soda").mkdir(exist_ok=True)
+    (folder / ".soda" / "config.yml").write_text("send_anonymous_usage_stats: false\n")
+    env = os.environ | variables | {"HOME": str(folder), "DO_NOT_TRACK": "1"}
+    # All run from compiled bytecode, as they do once pip has installed them.
+    env |= {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+    configuration = folder / "configuration.yml"
+    configuration.write_text(SODA_CONFIGURATION.format(**variables))
+    odcs = folder / "contract.odcs.yaml"
+    port = variables["DATACONTRACT_POSTGRES_PORT"]
+    odcs.write_text((BENCH / odcs.name).read_text().replace("5432", port))
+    soda = ["-c", configuration, BENCH / "checks.yml"]
+    ours = [Path(sys.executable).with_name("downriver"), "contract", "test"]
+
+    def command(*arguments):
+        def run():
+            ran = subprocess.run(arguments, env=env, cwd=folder, capture_output=True, text=True)
+            assert ran.returncode == 0, ran.stdout + ran.stderr
+
+        return run
+
+    return {
+        "downriver, ODCS": command(*ours, odcs),
+        "downriver, SodaCL": command(*ours, *soda),
+        "datacontract-cli": command(peer("datacontract"), "test", odcs),
+        "soda": command(peer("soda"), "scan", "-d", "warehouse", *soda),
+        "hand-written query": lambda: execute(url, (BENCH / "single_pass.sql").read_text()),
+    }
+
+
+def medians(runners, rounds):
+    """The contenders take turns, so that a busy machine slows all alike."""
+    seconds = {name: [] for name in runners}
+    for _ in range(rounds):
+        for name, run in runners.items():
+            started = time.perf_counter()
+            run()
+            seconds[name].append(time.perf_counter() - started)
+    return {name: statistics.median(each) for name, each in seconds.items()}
+
+
+def main():
+    with running_postgres(fsync="off") as cluster, tempfile.TemporaryDirectory() as folder:
+        cluster.execute("CREATE DATABASE warehouse")
+        url = cluster.url("warehouse")
+        runners = contenders(url, Path(folder))
+        for rows, rounds in SIZES.items():
+            setup = (BENCH / "setup.sql").read_text().replace("3000000", str(rows))
+            for statement in filter(str.strip, setup.split(";")):
+                execute(url, statement)
+            found = medians(runners, rounds)
+            ours = max(found["downriver, ODCS"], found["downriver, SodaCL"])
+            print(f"\n{rows:,} rows, median of {rounds}")
+            for name, seconds in found.items():
+                ratio = "" if name.startswith("downriver") else f"   ours / it {ours / seconds:.2f}"
+                print(f"  {name:20}{seconds:7.2f} s{ratio}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+"""`gate data`."""
+
+import sys
+import time
+
+import click
+
+from downriver.cli.client import Client
+from downriver.cli.output import print_json
+from downriver.contracts.report.text import printable
+from downriver.errors import DownriverError
+from downriver.findings.model import Severity
+
+
+@click.command()
+@click.argument("name")
+@click.option("--namespace", help="Needed only where the name is not unique.")
+@click.option(
+    "--severity",
+    type=click.Choice([each.value for each in Severity], case_sensitive=False),
+    default=Severity.LOW.value,
+    show_default=True,
+    help="The mildest incident that closes the gate.",
+)
+@click.option(
+    "--wait",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="First wait, at most this long, until the server has judged all that it has received.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def data(
+    name: str, namespace: str | None, severity: str, wait: float | None, as_json: bool
+) -> None:
+    """Exit 1 while the dataset NAME, or anything upstream of it, has an open incident."""
+    client = Client.from_environment()
+    if wait is not None:
+        _wait_until_settled(client, wait)
+    gate = client.get("/gate", name=name, namespace=namespace, severity=severity)
+    incidents, dataset = gate["incidents"], gate["dataset"]["name"]
+    if as_json:
+        print_json(gate)
+    elif gate["passed"]:
+        click.echo(printable(f"{dataset} is clear: no open incident on it or upstream of it."))
+    else:
+        click.echo(printable(f"{dataset} is held back:"))
+        for message in gate["new_findings"]:
+            click.echo(printable(f"  {message}"))
+        for each in incidents:
+            owners = ", ".join(each["owners"]) or "nobody"
+            click.echo(printable(f"  #{each['id']} [{each['severity']}] {each['title']}"))
+            click.echo(printable(f"    Owned by {owners}. {each['url']}"))
+    sys.exit(0 if gate["passed"] else 1)
+
+
+def _wait_until_settled(client: Client, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while (status := client.get("/status"))["backlog"] or status["pending"]:
+        if time.monotonic() >= deadline:
+            raise DownriverError(f"The server still had work to do after {seconds:g} s.")
+        time.sleep(0.2)

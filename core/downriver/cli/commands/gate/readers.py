@@ -1,0 +1,65 @@
+"""Asks a server who really reads a dataset or a column."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from downriver.cli.client import Client
+from downriver.contracts.changes.model import Change, Hit
+from downriver.errors import AmbiguousNameError, NotFoundError
+from downriver.wording import listed
+
+
+class Readers:
+    def __init__(self, namespace: str | None) -> None:
+        self._client = Client.from_environment()
+        self._namespace = namespace
+
+    def dataset(self, name: str) -> dict[str, Any]:
+        """By its whole name, or else by the end of it."""
+        found = list(self._client.pages("/datasets", name=name, namespace=self._namespace)) or [
+            each
+            for each in self._client.pages("/datasets", q=name, namespace=self._namespace)
+            if f".{each['name']}".casefold().endswith(f".{name}".casefold())
+        ]
+        if not found:
+            raise NotFoundError(f"The server knows no dataset named {name!r}.")
+        if len(found) > 1:
+            places = listed([f"{each['name']} in {each['namespace']}" for each in found])
+            raise AmbiguousNameError(f"{name!r} fits {places}. Give --namespace.", found)
+        page: dict[str, Any] = self._client.get(f"/datasets/{found[0]['id']}")
+        return page
+
+    def add_hits(self, change: Change, name: str, judged: Collection[str] = ()) -> None:
+        """Leaves out the datasets and consumers named in `judged`, and what lies beyond them."""
+        try:
+            start = self.dataset(name)
+        except NotFoundError as unknown:
+            change.notes.append(str(unknown))
+            return
+        impact = self._impact(start, column=change.column)
+        reached = {start["id"]: start}
+        for each in impact["datasets"]:
+            if each["name"] not in judged and (not judged or each["via"] in reached):
+                reached[each["id"]] = each
+        consumers = impact["consumers"]
+        if judged:
+            consumers = [c for d in reached.values() for c in self._impact(d, depth=0)["consumers"]]
+        known = {hit.name for hit in change.hits} | set(judged)
+        hits = {hit.name: hit for hit in _hits(start, reached, consumers)}
+        change.hits += [hit for hit in hits.values() if hit.name not in known]
+        if impact["truncated"]:
+            change.notes.append("There is more downstream than the server lists.")
+
+    def _impact(self, dataset: dict[str, Any], **options: Any) -> Any:
+        name, namespace = dataset["name"], dataset["namespace"]
+        return self._client.get("/impact", name=name, namespace=namespace, **options)
+
+
+def _hits(start: Any, reached: dict[str, Any], consumers: list[Any]) -> Iterator[Hit]:
+    for each in reached.values():
+        if each is not start:
+            effect = f"built from {reached.get(each['via'], start)['name']}"
+            columns = None if each["columns"] is None else tuple(each["columns"])
+            yield Hit(each["name"], "dataset", effect, True, columns, tuple(each["owners"]))
+    for each in consumers:
+        yield Hit(each["name"], each["type"], "may be affected", True, None, tuple(each["owners"]))

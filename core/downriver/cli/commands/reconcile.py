@@ -1,0 +1,81 @@
+"""`downriver reconcile`."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from downriver.cli.commands.contract.table import print_table
+from downriver.config.checks import Reconciliation
+from downriver.config.load import load_config
+from downriver.config.settings import Settings
+from downriver.contracts.check import Outcome, Result, worst_of
+from downriver.contracts.execute import run_reconciliation
+from downriver.contracts.reconcile.compare import Difference
+from downriver.contracts.report.text import printable
+from downriver.contracts.threshold import plain
+from downriver.errors import DownriverError
+
+_EXIT_CODES = {Outcome.FAILED: 1, Outcome.ERROR: 2}
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@click.option("--config", "config_file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--rows",
+    type=click.IntRange(0),
+    default=20,
+    show_default=True,
+    help="Show up to this many differing rows.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def reconcile(names: Sequence[str], config_file: Path | None, rows: int, as_json: bool) -> None:
+    """Run the reconciliations of downriver.yml, or those NAMES. Needs no server.
+
+    Exits 1 if a table differs from its origin.
+    """
+    config = load_config(config_file or Settings.from_environment().config_file)
+    known = {each.name: each for each in config.reconciliations}
+    if not known or set(names) - known.keys():
+        raise DownriverError(f"The configured reconciliations are: {', '.join(known) or 'none'}")
+    reports = []
+    for name in names or known:
+        result, differences = run_reconciliation(known[name], config, datetime.now(UTC), keep=rows)
+        reports.append(_described(name, result, differences))
+        if not as_json:
+            _print(known[name], result, differences)
+    outcome = worst_of(Outcome(each["result"]) for each in reports)
+    if as_json:
+        click.echo(json.dumps({"result": outcome, "reconciliations": reports}, indent=2))
+    sys.exit(_EXIT_CODES.get(outcome, 0))
+
+
+def _described(name: str, result: Result, differences: list[Difference]) -> dict[str, Any]:
+    return {
+        "name": name,
+        "result": result.outcome,
+        "observed": plain(result.observed),
+        "message": result.message,
+        "differences": [asdict(each) for each in differences],
+    }
+
+
+def _print(spec: Reconciliation, result: Result, differences: list[Difference]) -> None:
+    click.echo(printable(f"{spec.name}: {result.outcome}. {result.message}"))
+    rows = [
+        [*map(_shown, each.key), each.mismatch, column, *map(_shown, values)]
+        for each in differences
+        for column, values in (each.values or {"": ("", "")}).items()
+    ]
+    if rows:
+        print_table([*spec.key, "Difference", "Column", "Origin", "Copy"], rows)
+
+
+def _shown(value: str | None) -> str:
+    return "NULL" if value is None else value

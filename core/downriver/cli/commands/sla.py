@@ -1,0 +1,63 @@
+"""`downriver sla`."""
+
+from itertools import islice
+from typing import Any
+
+import click
+
+from downriver.cli.client import Client
+from downriver.cli.commands.contract.table import print_table
+from downriver.cli.output import print_json
+from downriver.contracts.report.text import printable
+
+_NEWEST_VIOLATIONS = 50
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option(
+    "--days",
+    type=click.IntRange(1, 400),
+    default=30,
+    show_default=True,
+    help="How far back the compliance rate looks.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def sla(name: str | None, days: int, as_json: bool) -> None:
+    """Show each SLA's state and compliance, or the checks and violations of the one NAME."""
+    client = Client.from_environment()
+    slas = [each for each in client.pages("/slas", days=days) if name in (None, each["name"])]
+    if name:
+        violations = list(islice(client.pages("/sla-violations", name=name), _NEWEST_VIOLATIONS))
+        slas = [{**each, "violations": violations} for each in slas]
+    if as_json:
+        print_json(slas[0] if name else slas)
+    elif not slas:
+        click.echo("No SLA is configured. They stand under `slas` in downriver.yml.")
+    else:
+        rows = [[s["name"], s["table"], s["state"].replace("_", " "), _compliance(s)] for s in slas]
+        print_table(["SLA", "Table", "State", f"Compliance, {days} days"], rows)
+        for risk in (risk for each in slas for risk in each["risks"]):
+            click.echo(printable(risk))
+        if name:
+            _print_details(slas[0])
+
+
+def _compliance(summary: dict[str, Any]) -> str:
+    rate = summary["compliance_rate"]
+    return "not evaluated yet" if rate is None else f"{rate:.1%} of {summary['evaluations']:,}"
+
+
+def _print_details(summary: dict[str, Any]) -> None:
+    checks = [[each["result"], each["name"], each["message"]] for each in summary["checks"]]
+    print_table(["Result", "Check", "Details"], checks)
+    violations = [
+        [each["check"], _minute(each["started_at"]), _minute(each["ended_at"])]
+        for each in summary["violations"]
+    ]
+    if violations:
+        print_table(["Violated", "From", "Until"], violations)
+
+
+def _minute(time: str | None) -> str:
+    return f"{time[:10]} {time[11:16]} UTC" if time else "now"

@@ -1,0 +1,88 @@
+"""Suites from the source freshness rules of uploaded dbt manifests."""
+
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import sqlglot
+from sqlalchemy import Connection, select
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from downriver.config.checks import HOURLY
+from downriver.config.model import Config
+from downriver.config.yaml_file import YamlFile
+from downriver.contracts.check import Check
+from downriver.contracts.measures import Age, TableRef, Unsupported
+from downriver.contracts.placement import address_of, dataset_in
+from downriver.contracts.read.dbt import freshness_checks
+from downriver.contracts.read.node import Node
+from downriver.contracts.read.sla import table_ref
+from downriver.contracts.suites import Suite, SuiteOrigin
+from downriver.lineage.datasets import main_ids as main_ids_of
+from downriver.lineage.tables import datasets, facets
+from downriver.store.columns import among
+from downriver.store.ids import stable_id
+
+_FACET = "dbt_freshness"
+# Whoever may send events can set the facet, so its SQL may only compare the row's own columns.
+_HARMLESS = (
+    *(exp.Column, exp.Identifier, exp.Literal, exp.Boolean, exp.Null, exp.Paren, exp.Var),
+    *(exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Is, exp.In, exp.Between),
+    *(exp.And, exp.Or, exp.Not, exp.Add, exp.Sub, exp.Neg, exp.Cast, exp.DataType, exp.Interval),
+    *(exp.CurrentDate, exp.CurrentTimestamp, exp.AtTimeZone, exp.Coalesce, exp.Greatest),
+    *(exp.DateAdd, exp.DateSub, exp.DateTrunc, exp.TimestampTrunc, exp.ConvertTimezone),
+)
+
+
+def manifest_suites(db: Connection, config: Config, main_ids: Collection[str]) -> Iterator[Suite]:
+    """For those of the datasets that have such a rule and are in a configured source."""
+    rows = db.execute(
+        select(datasets.c.main_id, datasets.c.name, facets.c.body)
+        .join(facets, facets.c.subject_id == datasets.c.id)
+        .where(among(datasets.c.main_id, main_ids), facets.c.name_id == stable_id(_FACET))
+        .order_by(datasets.c.id)
+    )
+    for main_id, (name, rule) in {row[0]: row[1:] for row in rows}.items():
+        table = table_ref(name)
+        candidates = {source: dataset_in(config, source, table) for source in config.sources}
+        known = main_ids_of(db, [each.id for each in candidates.values()])
+        for source, dataset in candidates.items():
+            if isinstance(rule, dict) and known.get(dataset.id) == main_id:
+                checks = _checks(rule, table, address_of(config, source).dialect)
+                yield Suite(
+                    origin=SuiteOrigin.MANIFEST,
+                    label="dbt manifest",
+                    source=source,
+                    table=str(table),
+                    dataset=dataset,
+                    declared=dataset,
+                    schedule=HOURLY,
+                    settings_id=stable_id(json.dumps(rule, sort_keys=True)),
+                    checks=tuple(checks),
+                )
+
+
+def _checks(rule: dict[str, Any], table: TableRef, dialect: str) -> Iterator[Check]:
+    described = {"freshness": rule, "loaded_at_field": rule.get("loaded_at_field")}
+    # With no variables, nothing of this process's environment can be drawn into a message.
+    node = Node(YamlFile(Path("manifest.json"), described, None), described, {})
+    for check in freshness_checks(replace(node, value=None), node, table):
+        own = [check.measure.sql] if isinstance(check.measure, Age) and check.measure.sql else []
+        if all(_is_harmless(sql, dialect) for sql in (*own, *check.filters)):
+            yield check
+        else:
+            reason = "SQL from an upload may only compare columns. List its YAML under contracts."
+            yield replace(check, measure=Unsupported(reason))
+
+
+def _is_harmless(sql: str, dialect: str) -> bool:
+    try:
+        (parsed,) = sqlglot.parse(sql, read=dialect)
+    except (SqlglotError, ValueError, RecursionError):
+        return False
+    if parsed is None:
+        return False
+    return all(isinstance(node, _HARMLESS) and not node.comments for node in parsed.walk())
