@@ -8,6 +8,7 @@ from sqlalchemy import text
 from downriver.config.model import Config
 from downriver.ingest.projector import project_pending
 from downriver.judge.checks.scan import schedule_checks
+from downriver.lineage.attributes import EPOCH
 from downriver.lineage.registry import configure
 from downriver.metrics.collect import schedule_collection
 from downriver_server.app import create_app
@@ -51,7 +52,8 @@ class Platform(Questions):
         self.project()
 
     def project(self):
-        while project_pending(self.engine):
+        # What it marks is then due at whatever time the test works at.
+        while project_pending(self.engine, EPOCH):
             pass
         assert self.get("/status")["set_aside"] == 0, "see the captured log"
 

@@ -108,6 +108,9 @@ def _nearest_owners(
         return Ownership(names, "They own the job that failed." if names else "Nobody owns it.")
     depth = reached[candidates[0]][1].depth
     nearest = [reached[each] for each in candidates if reached[each][1].depth == depth]
+    if not on_the_way and len({ownership[dataset.id].names for dataset, _ in nearest}) > 1:
+        # With no symptom to point the way, calling them all would call nobody in particular.
+        return Ownership((), "Nobody owns it.")
     writers = owners.of_jobs([how.job_id for _, how in nearest if how.job_id], inherit=False)
     names = owners.teams(
         name

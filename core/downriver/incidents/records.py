@@ -73,7 +73,7 @@ def incident_of(db: Connection, finding_ids: Collection[int]) -> dict[int, int]:
 def unresolved_about(db: Connection, subject_ids: Collection[str]) -> set[int]:
     query = (
         select(incidents.c.id)
-        .join(incident_findings)
+        .join(incident_findings, incident_findings.c.incident_id == incidents.c.id)
         .join(findings, findings.c.id == incident_findings.c.finding_id)
         .where(incidents.c.state != State.RESOLVED, among(findings.c.subject_id, subject_ids))
     )

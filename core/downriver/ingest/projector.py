@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
@@ -30,16 +31,16 @@ _FAULTS_OF_AN_EVENT = ("21", "22", "23", "54")
 Touched = tuple[set[str], set[str]]
 
 
-def project_pending(engine: Engine, most_events: int = BATCH_EVENTS) -> int:
+def project_pending(engine: Engine, now: datetime | None = None) -> int:
     """Projects one batch, unless another projector is at work. Returns how many events it took."""
     with engine.begin() as db:
         if not log.oldest_pending_arrival(db) or not locks.try_hold(db, locks.Lock.GRAPH):
             return 0
-        batch = log.take_pending(db, most_events, BATCH_BYTES)
+        batch = log.take_pending(db, BATCH_EVENTS, BATCH_BYTES)
         datasets, jobs = project(db, batch)
         # A name that has just become an alias is judged too, which resolves its findings.
         datasets |= set(main_ids(db, datasets).values())
-        mark_subjects(db, {SubjectType.DATASET: datasets, SubjectType.JOB: jobs})
+        mark_subjects(db, {SubjectType.DATASET: datasets, SubjectType.JOB: jobs}, now)
     return len(batch)
 
 

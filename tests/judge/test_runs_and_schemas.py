@@ -1,0 +1,174 @@
+"""The rules that judge what producers report: failed runs, assertions and schemas."""
+
+import pytest
+
+from downriver.findings.queries import open_findings
+from downriver.judge import cycle
+from downriver.store.subjects import SubjectType
+from tests.support.events import at, dataset, run_event
+
+AIRFLOW = "https://github.com/apache/airflow/tree/providers-openlineage/2.20.3"
+
+
+@pytest.fixture
+def judge(platform, db):
+    def judge(*events, now=at(60), kinds=("run_failed", "check_failed", "schema_change")):
+        platform.send(*events)
+        platform.work(now)
+        return sorted(each.message for each in open_findings(db) if each.kind in kinds)
+
+    return judge
+
+
+def task(kind, when, try_number, **options):
+    facet = {"task": {"retries": 1}, "taskInstance": {"try_number": try_number}}
+    return run_event("task", kind, when, producer=AIRFLOW, run_facets={"airflow": facet}, **options)
+
+
+def write(columns, when, **options):
+    return run_event("load", when=when, outputs=[dataset("t", columns=columns)], **options)
+
+
+def assertion(name, success, when, **options):
+    given = {"assertion": "accepted_values", "name": name, "column": "c", "success": success}
+    return {
+        "when": when,
+        "inputs": [dataset("t", dataQualityAssertions={"assertions": [given]})],
+        **options,
+    }
+
+
+def test_a_failed_run_is_a_finding_until_the_job_next_completes(judge, platform):
+    assert judge(run_event("job", "FAIL", error="boom\ntrace")) == ["Job job failed: boom"]
+    assert judge(run_event("job", "START", at(1))) == ["Job job failed: boom"]
+    assert platform.job("job")["health"] == "failing"
+    assert judge(run_event("job", "COMPLETE", at(2))) == []
+    assert judge(run_event("job", "FAIL", at(-10))) == []
+    assert platform.job("job")["health"] == "ok"
+
+
+def test_a_failure_with_retries_left_counts_only_if_the_retry_never_comes(judge):
+    assert judge(task("FAIL", at(), 1)) == []
+    assert judge(now=at(hours=7)) == ["Job task failed."]
+
+
+def test_a_failure_with_retries_left_counts_once_its_dag_has_failed(judge):
+    dag = run_event("dag", "START")
+    assert judge(dag, task("FAIL", at(1), 1, parent=dag)) == []
+    assert judge(run_event("dag", "FAIL", at(2), run=dag["run"]["runId"])) == ["Job task failed."]
+
+
+def test_a_failure_inside_a_task_that_will_be_retried_waits_too(judge):
+    first, second = task("START", at(), 1), task("START", at(5), 2)
+    assert (
+        judge(first, run_event("model", "FAIL", parent=first, **assertion("a", False, at(1)))) == []
+    )
+    assert judge(second, run_event("model", "FAIL", at(6), parent=second)) != []
+
+
+def test_a_parent_that_failed_by_its_child_is_no_finding_in_either_order(judge):
+    dag = run_event("dag", "FAIL", at(2))
+    assert judge(dag) == ["Job dag failed."]
+    assert judge(run_event("child", "FAIL", at(1), parent=dag)) == ["Job child failed."]
+
+
+def test_a_parent_whose_child_recovered_failed_on_its_own(judge):
+    dag = run_event("dag", "FAIL", at(3))
+    tries = [task("FAIL", at(1), 1, parent=dag), task("COMPLETE", at(2), 2, parent=dag)]
+    assert judge(dag, tries) == ["Job dag failed."]
+
+
+def test_a_streaming_job_recovers_by_running_again(judge):
+    streaming = {"job_facets": {"jobType": {"processingType": "STREAMING"}}}
+    assert judge(run_event("stream", "FAIL", **streaming)) == ["Job stream failed."]
+    assert judge(run_event("stream", "RUNNING", at(1), **streaming)) == []
+
+
+def test_a_failed_assertion_gives_way_to_its_renamed_successor(judge):
+    assert judge(run_event("test", "FAIL", **assertion("in_a_b", False, at()))) == [
+        "Check in_a_b failed on t.c."
+    ]
+    assert judge(run_event("test", **assertion("in_a_b_c", True, at(5)))) == []
+
+
+def test_another_tests_pass_in_the_same_invocation_clears_nothing(judge):
+    failed = run_event("test_1", "FAIL", **assertion("one", False, at()))
+    assert judge(failed, run_event("test_2", **assertion("two", True, at(1))), now=at(days=3)) == [
+        "Check one failed on t.c."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("after", "message", "health"),
+    [
+        ("id:int fee:numeric(8,2)", "was renamed to fee", "failing"),
+        ("id:int", "was removed", "failing"),
+        ("id:int amount:text", "changed type from numeric(8,2) to text", "failing"),
+        ("id:int amount:numeric(8,4)", "changed type from numeric(8,2) to numeric(8,4)", "failing"),
+        (
+            "id:int amount:numeric(12,2)",
+            "was widened from numeric(8,2) to numeric(12,2)",
+            "warning",
+        ),
+    ],
+)
+def test_a_schema_change_is_classed(judge, platform, after, message, health):
+    changes = judge(write("id:int amount:numeric(8,2)", at()), write(after, at(5)))
+    assert (changes, platform.dataset("t")["health"]) == (
+        [f"Column amount of t {message}."],
+        health,
+    )
+
+
+def test_what_is_no_schema_change(judge):
+    assert (
+        judge(
+            write("id:int amount:numeric", at()),
+            write("amount:NUMERIC id:INT", at(1)),
+            write("amount id", at(2)),
+            write("", at(3)),
+            write("id:int", at(4), kind="FAIL"),
+            write("id:int4 amount:decimal", at(5), producer="https://example.com/other"),
+            run_event("reader", when=at(6), inputs=[dataset("t", columns="id:int")]),
+        )
+        == []
+    )
+
+
+def test_a_new_version_of_a_producer_is_the_same_observer(judge):
+    newer = write("id:int", at(5), producer="https://example.com/producer/2.1")
+    assert judge(write("id:int x:int", at()), newer) == ["Column x of t was removed."]
+
+
+def test_a_revert_is_a_repair_and_a_further_change_hides_nothing(judge):
+    assert (
+        len(judge(write("a:int b:int", at()), write("a:int", at(1)), write("c:text a:int", at(2))))
+        == 2
+    )
+    assert judge(write("a:int b:int", at(3))) == []
+
+
+def test_a_change_is_accepted_after_a_day_unless_a_reader_still_fails(judge):
+    def read(kind, when):
+        return run_event("reader", kind, when, inputs=["t"])
+
+    schema = {"kinds": ["schema_change"]}
+    removed = ["Column b of t was removed."]
+    assert judge(write("a:int b:int", at()), write("a:int", at(1)), **schema) == removed
+    assert judge(now=at(hours=25), **schema) == []
+    assert judge(read("FAIL", at(hours=26)), now=at(hours=27), **schema) == removed
+    assert judge(read("COMPLETE", at(hours=28)), now=at(hours=29), **schema) == []
+
+
+def test_a_rule_that_crashes_silences_no_other_and_resolves_nothing(platform, db, monkeypatch):
+    def crashes(case):
+        raise RuntimeError("boom")
+
+    platform.send(write("a:int b:int", at()), write("a:int", at(1)))
+    platform.work(at(5))
+    rules = {**cycle.RULES, SubjectType.DATASET: (crashes, cycle.failed_assertions)}
+    monkeypatch.setattr(cycle, "RULES", rules)
+    platform.send(run_event("test", outputs=["u"], **assertion("one", False, at(2))))
+    cycle.judge_due(platform.engine, platform.config, at(5))
+    assert {each.kind for each in open_findings(db)} == {"schema_change", "check_failed"}
+    assert platform.dataset("u")["health"] == "unknown"
