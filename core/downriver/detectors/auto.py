@@ -14,9 +14,11 @@ from downriver.metrics.model import Point
 # Long enough to hold three month ends.
 WINDOW = timedelta(days=95)
 LEAST_POINTS = 7
-MOST_POINTS = 1400
+_MOST_POINTS = 1400
+# All that a verdict on the newest settled point can depend on.
+READ_POINTS = _MOST_POINTS + 72
 # A weekly or monthly series keeps this many, however old they are.
-KEPT_POINTS = 20
+_KEPT_POINTS = 20
 _DENSE = 200
 
 
@@ -64,8 +66,8 @@ class Auto:
         if index - self._first_from(oldest, index) > _DENSE:
             end = max(self._first_from(midnight, index), index - 24)
         if not self._fitted or self._fitted[0] != (oldest, end):
-            first = min(self._first_from(oldest, end), end - KEPT_POINTS)
-            history = self._points[max(first, end - MOST_POINTS, 0) : end]
+            first = min(self._first_from(oldest, end), end - _KEPT_POINTS)
+            history = self._points[max(first, end - _MOST_POINTS, 0) : end]
             self._fitted = (oldest, end), Bands(history, self._traits, self._tuning)
         return end, self._fitted[1]
 

@@ -1,12 +1,11 @@
 """Learns when the next update is due from when the earlier ones came."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
-from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from downriver.detectors.seasons import is_weekend
 
@@ -14,12 +13,11 @@ LEAST_UPDATES = 6
 
 _MINUTE, _HOUR, _DAY, _WEEK = 60.0, 3600.0, 86400.0, 604800.0
 # Updates this close together are one, such as a load in several statements.
-_TOGETHER = 2 * _MINUTE
+_TOGETHER = 10 * _MINUTE
+_JITTER = 1.25 * _HOUR
+# How many earlier weeks are compared, and on how many updates the predictions are tried out.
 _COMPARED = 5
-_REHEARSED = 60
-
-# Given the index of an update, when the one after it should come. Sees none after the index.
-_Predictor = Callable[[int], float]
+_REHEARSED = 200
 
 
 @dataclass(frozen=True)
@@ -34,72 +32,86 @@ class Cadence:
         return Cadence(self.last, at + (self.due - self.last), at + (self.deadline - self.last))
 
 
-def learn_cadence(updates: Sequence[datetime], lenience: float = 1.0) -> Cadence | None:
-    """None while there is too little to go by. The updates are in order."""
-    moments = [each.timestamp() for each in updates]
-    times = [at for at, after in pairwise([*moments, float("inf")]) if after - at > _TOGETHER]
-    if len(times) < LEAST_UPDATES:
-        # A stream that never pauses is one long update, so it is counted by the quarter hour.
-        times = list({at // (15 * _MINUTE): at for at in moments}.values())
-    if len(times) < LEAST_UPDATES or times[-1] - times[0] < _DAY:
-        return None
-    last = len(times) - 1
-    gaps = [after - before for before, after in pairwise(times)]
-    predictors: list[_Predictor] = [
-        partial(_by_calendar, times, gaps),
-        partial(_by_interval, times, gaps),
-    ]
-    rehearsed = range(max(last - _REHEARSED, min(last // 3, _COMPARED)), last)
-    errors = [[times[i + 1] - predict(i) for i in rehearsed] for predict in predictors]
-    # An interval knows of no weekend, so it must have done far better.
-    chosen = (
-        1
-        if 2 * sum(map(abs, errors[1])) + _MINUTE * len(rehearsed) < sum(map(abs, errors[0]))
-        else 0
-    )
-    due = predictors[chosen](last)
-    if chosen:
-        due = max(due, _by_calendar(times, gaps, last)) if median(gaps) < _DAY else due
-    due = _past_an_unseen_weekend(due, times)
-    grace = lenience * max(_least_grace(due - times[last]), _usual_lateness(errors[chosen]))
-    return Cadence(*(datetime.fromtimestamp(at, UTC) for at in (times[last], due, due + grace)))
+class Timetable:
+    """The updates so far, which must be added in order."""
+
+    def __init__(self, updates: Iterable[datetime] = ()) -> None:
+        self._times: list[float] = []
+        self._gaps: list[float] = []
+        self._burst_began = 0.0
+        self._predictions: dict[int, _Predictions] = {}
+        for at in updates:
+            self.add(at)
+
+    def add(self, at: datetime) -> None:
+        now = at.timestamp()
+        if self._times and now - self._burst_began <= _TOGETHER:
+            self._predictions.pop(len(self._times) - 1, None)
+            del self._times[-1], self._gaps[-1:]
+        else:
+            self._burst_began = now
+        self._gaps += [now - last for last in self._times[-1:]]
+        self._times.append(now)
+
+    def next_update(self, lenience: float = 1.0) -> Cadence | None:
+        """None while there is too little to go by."""
+        times, last = self._times, len(self._times) - 1
+        if len(times) < LEAST_UPDATES or times[last] - times[0] < _DAY:
+            return None
+        rehearsed = range(max(last - _REHEARSED, min(last // 3, _COMPARED)), last)
+        by_calendar = [times[i + 1] - self._predict(i).by_calendar for i in rehearsed]
+        by_interval = [times[i + 1] - self._predict(i).by_interval for i in rehearsed]
+        due, errors = self._predict(last).by_calendar, by_calendar
+        # An interval knows of no weekend, so it must have done far better.
+        if 2 * sum(map(abs, by_interval)) + _MINUTE * len(rehearsed) < sum(map(abs, by_calendar)):
+            steady, errors = self._predict(last).by_interval, by_interval
+            is_pause = due - times[last] > 3 * (steady - times[last])
+            due = due if is_pause else steady
+        due = self._past_an_unseen_weekend(due)
+        grace = lenience * max(_least_grace(due - times[last]), _usual_lateness(errors))
+        return Cadence(*(datetime.fromtimestamp(at, UTC) for at in (times[last], due, due + grace)))
+
+    def _predict(self, index: int) -> "_Predictions":
+        """When the update after this one should come. Looks at none after it."""
+        if index not in self._predictions:
+            steady = self._times[index] + median(self._gaps[max(index - 20, 0) : index] or [0])
+            followers = sorted(self._followers(index)) or [steady]
+            # The latest, unless there are enough to set one aside as an outage.
+            self._predictions[index] = _Predictions(followers[-2 if followers[2:] else -1], steady)
+        return self._predictions[index]
+
+    def _followers(self, index: int) -> Iterator[float]:
+        """What came next at this time of earlier weeks or, in the first week, of earlier days."""
+        times, gaps, now = self._times, self._gaps, self._times[index]
+        step = _WEEK if now - times[0] > _WEEK - _JITTER else _DAY
+        for shift in (step * back for back in range(1, _COMPARED + 1)):
+            then = now - shift
+            after = bisect_left(times, then, hi=index)
+            like = after - 1 if after and then - times[after - 1] < times[after] - then else after
+            if then < times[0] - _JITTER or like == index:
+                continue
+            # Jitter or daylight saving may make a day's last update look like an earlier one.
+            near = range(like, max(like + 1, bisect_right(times, then + _JITTER, hi=index)))
+            pause = max(near, key=gaps.__getitem__)
+            follower = times[1 + (pause if gaps[pause] > 3 * gaps[like] else like)] + shift
+            if follower > now:
+                yield follower
+
+    def _past_an_unseen_weekend(self, due: float) -> float:
+        first, last = self._times[0], self._times[-1]
+        if last - first < _WEEK and not _on_weekend(last):
+            while _on_weekend(due):
+                due += _DAY
+        return due
 
 
-def _by_interval(times: Sequence[float], gaps: Sequence[float], index: int) -> float:
-    return times[index] + median(gaps[max(index - 20, 0) : index] or [0])
+class _Predictions(NamedTuple):
+    by_calendar: float
+    by_interval: float
 
 
-def _by_calendar(times: Sequence[float], gaps: Sequence[float], index: int) -> float:
-    """What followed the update at this time in earlier weeks, or in the first week earlier days."""
-    now = times[index]
-    step = _WEEK if now - times[0] > _WEEK - _HOUR else _DAY
-    followers = []
-    for shift in (step * back for back in range(1, _COMPARED + 1)):
-        then = now - shift
-        after = bisect_left(times, then, hi=index)
-        like = min(max(after - 1, 0), after, key=lambda each: abs(times[each] - then))
-        if then < times[0] - _HOUR or like == index:
-            continue
-        # Jitter or daylight saving may make a day's last update look like the one before it.
-        near = range(like, max(like + 1, bisect_right(times, then + 1.25 * _HOUR, hi=index)))
-        pause = max(near, key=gaps.__getitem__)
-        like = pause if gaps[pause] > 3 * gaps[like] else like
-        followers.append(times[like + 1] + shift)
-    followers = sorted(each for each in followers if each > now)
-    if not followers:
-        return _by_interval(times, gaps, index)
-    # The latest, unless there are enough to set one aside as an outage.
-    return followers[-2 if len(followers) > 2 else -1]
-
-
-def _past_an_unseen_weekend(due: float, times: Sequence[float]) -> float:
-    def on_weekend(at: float) -> bool:
-        return is_weekend(datetime.fromtimestamp(at, UTC))
-
-    if times[-1] - times[0] < _WEEK and not any(map(on_weekend, times[-1:])):
-        while on_weekend(due):
-            due += _DAY
-    return due
+def _on_weekend(at: float) -> bool:
+    return is_weekend(datetime.fromtimestamp(at, UTC))
 
 
 def _least_grace(wait: float) -> float:

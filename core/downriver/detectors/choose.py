@@ -1,13 +1,13 @@
 """The one way to a detector, for the workers, the API and backtests alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from downriver.config.monitoring import Method
 from downriver.detectors.auto import Auto
 from downriver.detectors.classic import Classic
-from downriver.detectors.quantities import Quantity, Traits
+from downriver.detectors.quantities import Quantity, Traits, traits_of
 from downriver.detectors.totals import Totals
-from downriver.detectors.verdict import Detector, Tuning
+from downriver.detectors.verdict import Detector, Tuning, Verdict
 from downriver.metrics.model import Point
 
 
@@ -18,3 +18,10 @@ def detector_for(points: Sequence[Point], traits: Traits, tuning: Tuning) -> Det
     if traits.quantity is Quantity.TOTAL:
         return Totals(points, traits, tuning)
     return Auto(points, traits, tuning)
+
+
+def replay(points: Mapping[int, Point], metric: str, tuning: Tuning) -> dict[int, Verdict]:
+    """The verdict that each point would have had at its time. They may be given in any order."""
+    places = sorted(points, key=lambda place: points[place].at.timestamp())
+    detector = detector_for([points[place] for place in places], traits_of(metric), tuning)
+    return {place: detector.verdict(index) for index, place in enumerate(places)}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, func, select
 
+from downriver.lineage.tables import datasets
 from downriver.metrics.tables import scans
 from downriver.store import bulk
 from downriver.store.ids import stable_id
@@ -61,11 +62,13 @@ def expire_scans(db: Connection, source: str, now: datetime) -> None:
 
 
 def list_scans(
-    db: Connection, window: Window, source: str | None = None, dataset_id: str | None = None
+    db: Connection, window: Window, source: str | None = None, main_id: str | None = None
 ) -> Page[Scan]:
     """Newest first."""
-    given = {"source": source, "dataset_id": dataset_id}
-    query = select(scans).filter_by(**{name: value for name, value in given.items() if value})
+    query = select(scans).filter_by(source=source) if source else select(scans)
+    if main_id:
+        names = select(datasets.c.id).where(datasets.c.main_id == main_id)
+        query = query.where(scans.c.dataset_id.in_(names))
     page = fetch_page(db, query, [scans.c.id], window, descending=True)
     return page.map(lambda row: Scan(*row[1 : len(scans.c)]))
 

@@ -1,19 +1,25 @@
 """A dataset's freshness, volume and distribution."""
 
+from downriver.detectors.auto import READ_POINTS, WINDOW
 from downriver.judge.anomalies.distribution import judge_distribution
 from downriver.judge.anomalies.evidence import gather
 from downriver.judge.anomalies.freshness import judge_freshness
+from downriver.judge.anomalies.kinds import KINDS
 from downriver.judge.anomalies.outcomes import Outcomes
 from downriver.judge.anomalies.source_errors import table_errors
 from downriver.judge.anomalies.volume import judge_volume
 from downriver.judge.rule import Case, Judgement
 from downriver.metrics.collect import scan_after_writes
-from downriver.metrics.periods import DAY
+from downriver.metrics.periods import DAY, WEEK
 
 
 def dataset_anomalies(case: Case) -> Judgement:
     judgement = Judgement()
-    for main_id, evidence in gather(case.db, case.config, case.subjects, case.now).items():
+    longest = max([WINDOW, *(each.window for each in case.config.detection if each.window)])
+    gathered = gather(
+        case.db, case.config, case.subjects, KINDS, READ_POINTS, case.now - longest - WEEK
+    )
+    for main_id, evidence in gathered.items():
         outcomes = Outcomes(evidence.subject, judgement)
         judgement.findings += table_errors(evidence, case.now)
         if evidence.table and evidence.table.missing_since:

@@ -1,6 +1,6 @@
 """All that is known of a dataset, and the point of each series that speaks for the present."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -10,9 +10,7 @@ from sqlalchemy import Connection
 
 from downriver.config.model import Config
 from downriver.config.monitoring import Metric, Monitor
-from downriver.detectors.auto import MOST_POINTS, WINDOW
 from downriver.judge.anomalies.adjustments import adjustments_of
-from downriver.judge.anomalies.kinds import KINDS
 from downriver.judge.anomalies.settling import newest_settled, rows_so_far
 from downriver.judge.anomalies.subject import Subject
 from downriver.metrics import from_events, history, states
@@ -36,6 +34,10 @@ class Current(NamedTuple):
     position: int
     # When it was measured, where that is before its period's end.
     open_at: datetime | None = None
+
+    @property
+    def start(self) -> datetime:
+        return self.series.points[self.position].at
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Evidence:
         reported = [s.points[-1].at for s in self.series if s.key.origin is Origin.EVENTS]
         still_reporting = max(reported) - _STILL_REPORTING if reported else None
         has_periods = self.monitored and self.monitored.monitor.time_column
-        settled = self.settled and self.settled.series.points[self.settled.position].at
+        settled = self.settled and self.settled.start
         for series in self.series:
             origin, last = series.key.origin, len(series.points) - 1
             if origin is Origin.EVENTS:
@@ -84,6 +86,17 @@ class Evidence:
                 self.so_far, len(self.so_far.points) - 1, self.measured_at(Origin.MONITOR)
             )
 
+    def is_unsettled(self, series: Series, start: datetime) -> bool:
+        """Whether the point that starts then may still change a good deal."""
+        key = series.key
+        if not series.calendar or key.metric is Metric.ROWS_SO_FAR:
+            return False
+        if key.origin is Origin.MONITOR and self.monitored and self.monitored.monitor.time_column:
+            return not self.settled or start > self.settled.start
+        return (
+            key.metric in (Metric.TOTAL_ROWS, Metric.TOTAL_BYTES) and start == series.points[-1].at
+        )
+
     def measured_at(self, origin: Origin) -> datetime | None:
         if origin is Origin.MONITOR:
             return self.monitored.state.scanned_at if self.monitored else None
@@ -91,20 +104,15 @@ class Evidence:
 
 
 def gather(
-    db: Connection, config: Config, names: Mapping[str, str], now: datetime, *, whole: bool = False
+    db: Connection,
+    config: Config,
+    names: Mapping[str, str],
+    metrics: Collection[Metric],
+    newest: int,
+    since: datetime | None = None,
 ) -> dict[str, Evidence]:
-    """What judging needs or, with `whole`, every metric's full history."""
-    windows = [WINDOW, *(each.window for each in config.detection if each.window)]
-    collected = history.collected_series(
-        db,
-        names,
-        newest=10 * MOST_POINTS if whole else MOST_POINTS + 48,
-        since=None if whole else now - max(windows) - 14 * DAY,
-        metrics=tuple(Metric if whole else KINDS),
-    )
-    reported = from_events.dataset_series(
-        db, names, 10 * MOST_POINTS if whole else MOST_POINTS + 48
-    )
+    collected = history.collected_series(db, names, newest=newest, since=since, metrics=metrics)
+    reported = from_events.dataset_series(db, names, newest)
     adjustments = adjustments_of(db, names)
     sources = states.load_sources(db) if config.sources else {}
     tables: dict[str, tuple[SourceTable, Monitored | None]] = {}

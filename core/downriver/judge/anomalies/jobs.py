@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from downriver.config.monitoring import Metric
-from downriver.detectors.auto import MOST_POINTS
+from downriver.detectors.auto import READ_POINTS
 from downriver.detectors.phrases import duration
 from downriver.findings.model import Severity
 from downriver.judge.anomalies.adjustments import adjustments_of
@@ -26,7 +26,7 @@ _YEAR = 365 * 86400
 def job_anomalies(case: Case) -> Judgement:
     judgement = Judgement()
     adjustments = adjustments_of(case.db, case.subjects)
-    for job_id, runs in run_times(case.db, case.subjects, MOST_POINTS + 48).items():
+    for job_id, runs in run_times(case.db, case.subjects, READ_POINTS).items():
         name, adjusted = case.subjects[job_id], adjustments.get(job_id, ())
         subject = Subject(SubjectType.JOB, job_id, name, case.config.detection, adjusted)
         outcomes, series = Outcomes(subject, judgement), job_series(job_id, runs)

@@ -22,6 +22,8 @@ KINDS = {
     Metric.DURATION: Kind.RUN_SLOW,
     Metric.RUN_INTERVAL: Kind.RUN_MISSED,
 }
+# These are judged by when their points come, and not by their values.
+SCHEDULES = {Metric.UPDATE_INTERVAL, Metric.RUN_INTERVAL}
 
 _RANKS = {metric: rank for rank, metric in enumerate(KINDS)}
 

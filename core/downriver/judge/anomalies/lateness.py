@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from downriver.detectors.cadence import Cadence, learn_cadence
+from downriver.detectors.cadence import Cadence, Timetable
 from downriver.detectors.phrases import duration
 from downriver.findings.model import Finding, Severity
 from downriver.judge.anomalies.kinds import KINDS
@@ -19,7 +19,7 @@ def cadence_of(outcomes: Outcomes, key: SeriesKey, updates: Sequence[datetime]) 
         return None
     begins = max(subject.new_normals(key), default=None)
     updates = [at for at in updates if begins is None or at >= begins]
-    cadence = learn_cadence(updates, subject.tuning(key).lenience)
+    cadence = Timetable(updates).next_update(subject.tuning(key).lenience)
     outcomes.note(has_learned=cadence is not None)
     for span in sorted(subject.excluded(key, UTC)):
         if cadence and span.start <= cadence.deadline and cadence.due <= span.end:

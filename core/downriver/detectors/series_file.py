@@ -1,0 +1,163 @@
+"""The files that a backtest reads: JSON Lines of series, or one series as a CSV of two columns."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from typing import Any
+
+from downriver.config.monitoring import Metric
+from downriver.config.yaml_file import read_text
+from downriver.detectors.spreadsheet import Cell, is_time, read_numbers, read_times
+from downriver.errors import DownriverError
+from downriver.metrics.model import Point
+
+_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True)
+class FileSeries:
+    id: Any
+    metric: str
+    # Each point by its place in the file. A missing sample has a place and no point.
+    points: dict[int, Point]
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What a file may leave open."""
+
+    zone: tzinfo = UTC
+    day_first: bool | None = None
+    decimal_mark: str | None = None
+
+    def local(self, at: datetime) -> datetime:
+        return at.astimezone(self.zone) if at.tzinfo else at.replace(tzinfo=self.zone)
+
+
+def read_series(path: Path, notation: Notation) -> list[FileSeries]:
+    text = _read_any_text(path)
+    try:
+        if text.lstrip().startswith(("{", "[")):
+            return [_from_record(line, record, notation) for line, record in _records(text)]
+        return [_from_csv(path.stem, text, notation)]
+    except DownriverError as error:
+        raise DownriverError(f"{path}, {error}") from None
+
+
+def _read_any_text(path: Path) -> str:
+    try:
+        return read_text(path)
+    except DownriverError as error:
+        if not isinstance(error.__cause__, UnicodeDecodeError):
+            raise
+    content = path.read_bytes()
+    if b"\x00" in content:
+        raise DownriverError(f"{path} is not a text file. Save it as CSV.")
+    # Excel's plain CSV is in a code page, in which digits are the same as everywhere.
+    return "\n".join(content.decode("cp1252", errors="replace").splitlines())
+
+
+def _records(text: str) -> Iterator[tuple[int, Any]]:
+    """One JSON value after another, on a line each or not."""
+    decoder, position, line = json.JSONDecoder(), 0, 1
+    while start := re.compile(r"\S").search(text, position):
+        line += text.count("\n", position, start.start())
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise DownriverError(f"line {error.lineno}: not JSON: {error.msg}") from None
+        yield from ((line, each) for each in (value if isinstance(value, list) else [value]))
+        line += text.count("\n", start.start(), position)
+
+
+def _from_record(line: int, record: Any, notation: Notation) -> FileSeries:
+    for key, kind in (("id", str | int), ("metric", str), ("points", list)):
+        if not isinstance(record, dict) or not isinstance(record.get(key), kind):
+            raise DownriverError(
+                f"line {line}: a series needs an id, a metric and a list of points; "
+                f"{key!r} is missing or of another type"
+            )
+    points = {}
+    for place, pair in enumerate(record["points"]):
+        try:
+            time, value = pair
+            at = notation.local(datetime.fromisoformat(time))
+            if value is not None and not math.isnan(number := float(value)):
+                points[place] = Point(at, _in_range(number))
+        except (TypeError, ValueError, OverflowError):
+            raise DownriverError(
+                f"line {line}: point {place} is {json.dumps(pair)}, not [RFC 3339 time, number]"
+            ) from None
+    return FileSeries(record["id"], record["metric"].strip().lower(), points)
+
+
+def _in_range(number: float) -> float:
+    if abs(number) > _LARGEST:
+        raise OverflowError
+    return number
+
+
+def _from_csv(name: str, text: str, notation: Notation) -> FileSeries:
+    lines = text.split("\n")
+    delimiter = max(
+        "\t;|,", key=lambda mark: sum(mark in line for line in lines if _has_digits(line))
+    )
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise DownriverError(f"line {reader.line_num}: {error}") from None
+    time_at, value_at, first = _layout(rows)
+    header = next((row for _, row in reversed(rows[:first]) if any(row)), [])
+    times, values = [], []
+    for line, row in rows[first:]:
+        cells = dict(enumerate(row))
+        time, value = cells.pop(time_at, ""), cells.pop(value_at, "")
+        # A sum or a remark under the data has no date.
+        if not _has_digits(time) or ((time.startswith("#") or not value) and not is_time(time)):
+            continue
+        if any(cells.values()):
+            raise DownriverError(f"line {line}: expected two columns, a time and a value")
+        times.append(Cell(line, time))
+        values.append(Cell(line, value))
+    places = [place for place, cell in enumerate(values) if cell.text.lower() not in _MISSING]
+    # Where commas part the cells, the decimal mark is a point unless that cannot be.
+    marks = notation.decimal_mark or (
+        "."
+        if delimiter == "," and not any(re.search(r",(\d\d?|\d{4,})$", c.text) for c in values)
+        else ".,"
+    )
+    numbers = read_numbers([values[place] for place in places], marks)
+    moments = read_times(times, notation.day_first)
+    points = {p: Point(notation.local(moments[p]), n) for p, n in zip(places, numbers, strict=True)}
+    return FileSeries(name, _metric_of(header, numbers), points)
+
+
+def _layout(rows: Sequence[tuple[int, list[str]]]) -> tuple[int, int, int]:
+    """The time's column, the value's, and the first row of data. Titles may stand above it."""
+    for index, (line, row) in enumerate(rows):
+        filled = [column for column, cell in enumerate(row) if cell]
+        dated = [column for column in filled if is_time(row[column])]
+        if dated and sum(_has_digits(cell) for cell in row) > 1:
+            if len(filled) != 2:
+                raise DownriverError(f"line {line}: expected two columns, a time and a value")
+            # A count of five digits could pass for a spreadsheet's number of a day.
+            time_at = min(dated, key=lambda column: row[column].isdigit())
+            return time_at, sum(filled) - time_at, index
+    raise DownriverError("line 1: found no row with a time and a value, such as 2026-03-01,500")
+
+
+def _has_digits(text: str) -> bool:
+    return re.search(r"\d", text) is not None
+
+
+def _metric_of(header: Sequence[str], values: Sequence[float]) -> str:
+    titles = {re.sub(r"\W+", "_", cell.lower()) for cell in header}
+    are_counts = all(value >= 0 and value.is_integer() for value in values)
+    return next((m for m in Metric if m in titles), Metric.ROW_COUNT if are_counts else Metric.MEAN)

@@ -1,0 +1,92 @@
+"""Reads times and numbers as a spreadsheet writes them. A whole column settles their form."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from downriver.errors import DownriverError
+
+Value = TypeVar("Value")
+
+_DAY_FIRST = ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y")
+_MONTH_FIRST = ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y")
+_PLAIN_DAYS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%A %B %d %Y", "%A %d %B %Y"),
+)
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
+_GROUPING = re.compile("[\\s'\u2019$€£¥]")
+
+
+class Cell(NamedTuple):
+    line: int
+    text: str
+
+
+def read_times(cells: Sequence[Cell], day_first: bool | None) -> list[datetime]:
+    """Times without a zone come back without one."""
+    orders = {None: [_DAY_FIRST, _MONTH_FIRST], True: [_DAY_FIRST], False: [_MONTH_FIRST]}
+    readers = [partial(_time, days=days + _PLAIN_DAYS) for days in orders[day_first]]
+    advice = "has the day or the month first: say which with --day-first or --month-first"
+    return _read_column(cells, readers, "a date or time", advice)
+
+
+def read_numbers(cells: Sequence[Cell], decimal_marks: str) -> list[float]:
+    readers = [partial(_number, decimal_mark=mark) for mark in decimal_marks]
+    advice = "has a decimal mark or a thousands separator: name the decimal mark with --decimal"
+    return _read_column(cells, readers, "a number", advice)
+
+
+def is_time(text: str) -> bool:
+    return bool(re.search(r"\d", text)) and bool(
+        _time(text, _DAY_FIRST + _MONTH_FIRST + _PLAIN_DAYS)
+    )
+
+
+def _read_column(
+    cells: Sequence[Cell], readers: Sequence[Callable[[str], Value | None]], what: str, advice: str
+) -> list[Value]:
+    attempts = [[read(cell.text) for cell in cells] for read in readers]
+    whole = [
+        [value for value in each if value is not None] for each in attempts if None not in each
+    ]
+    if not whole:
+        cell = cells[max(attempt.index(None) for attempt in attempts)]
+        raise DownriverError(f"line {cell.line}: {cell.text!r} is not {what} like the others")
+    for cell, first, last in zip(cells, whole[0], whole[-1], strict=True):
+        if first != last:
+            raise DownriverError(f"line {cell.line}: cannot tell whether {cell.text!r} {advice}")
+    return whole[0]
+
+
+def _time(text: str, days: Sequence[str]) -> datetime | None:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        serial = float(text.replace(",", "."))
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(86400 * serial))
+    if re.fullmatch(r"\d{10}(\d{3})?", text):
+        return datetime.fromisoformat("1970-01-01T00:00Z") + timedelta(seconds=int(text[:10]))
+    with suppress(ValueError):
+        return datetime.fromisoformat(text.upper().replace(" UTC", "Z"))
+    words = " ".join(text.replace(",", " ").split())
+    for day in days:
+        for clock in _CLOCKS[1:] if ":" in words else _CLOCKS[:1]:
+            with suppress(ValueError):
+                return datetime.strptime(words, day + clock)  # noqa: DTZ007
+    return None
+
+
+def _number(text: str, decimal_mark: str) -> float | None:
+    text = _GROUPING.sub("", text).replace("\u2212", "-")
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1]}"
+    group = "," if decimal_mark == "." else "."
+    whole = rf"\d*|[1-9]\d{{0,2}}([{group}]\d{{2,3}})*[{group}]\d{{3}}"
+    form = rf"[-+]?(?=[{decimal_mark}]?\d)({whole})([{decimal_mark}]\d*)?([eE][-+]?\d\d?)?%?"
+    if not re.fullmatch(form, text):
+        return None
+    number = float(text.removesuffix("%").replace(group, "").replace(decimal_mark, "."))
+    return number / 100 if text.endswith("%") else number

@@ -1,0 +1,144 @@
+"""A dataset's or job's metrics, each with its band and its findings."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.config.monitoring import Metric
+from downriver.detectors.auto import READ_POINTS
+from downriver.errors import NotFoundError
+from downriver.findings.queries import findings_since
+from downriver.judge.anomalies.adjustments import adjustments_of
+from downriver.judge.anomalies.evidence import Evidence, gather
+from downriver.judge.anomalies.kinds import KINDS, SCHEDULES
+from downriver.judge.anomalies.reading import EXCLUDED, Reading
+from downriver.judge.anomalies.subject import Subject
+from downriver.lineage.datasets import get_dataset
+from downriver.lineage.jobs import get_job
+from downriver.metrics.from_events import job_series, run_times
+from downriver.metrics.model import Origin, Series
+from downriver.metrics.states import load_sources, load_tables
+from downriver.store.subjects import SubjectType
+from downriver.wording import listed
+
+_BEST_FIRST = (Origin.MONITOR, Origin.EVENTS, Origin.CATALOG)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    metric: Metric
+    column: str | None = None
+    origin: Origin | None = None
+    job_id: str | None = None
+    limit: int = 100
+
+    def fits(self, series: Series) -> bool:
+        key = series.key
+        is_the_metric = (key.metric, key.column) == (self.metric, self.column)
+        return (
+            is_the_metric
+            and self.origin in (None, key.origin)
+            and self.job_id in (None, key.job_id)
+        )
+
+
+def list_metrics(
+    db: Connection, config: Config, subject_type: SubjectType, subject_id: str
+) -> list[dict[str, Any]]:
+    evidence = _evidence(db, config, subject_type, subject_id, tuple(Metric), newest=30)
+    return [
+        _described(each) | {"last_at": each.points[-1].at, "last_value": each.points[-1].value}
+        for each in _all_series(evidence)
+    ]
+
+
+def metric_history(
+    db: Connection,
+    config: Config,
+    subject_type: SubjectType,
+    subject_id: str,
+    wanted: Wanted,
+    tuning: Mapping[str, Any],
+) -> dict[str, Any]:
+    """Bands are computed from the history as it is now, so `tuning` can try other settings."""
+    metrics = {wanted.metric, Metric.ROW_COUNT}
+    evidence = _evidence(db, config, subject_type, subject_id, metrics, wanted.limit + READ_POINTS)
+    subject = evidence.subject
+    fitting = sorted(filter(wanted.fits, _all_series(evidence)), key=lambda s: s.points[-1].at)
+    if not fitting:
+        of_column = f" of the column {wanted.column}" if wanted.column else ""
+        known = sorted(
+            {each["metric"] for each in list_metrics(db, config, subject_type, subject_id)}
+        )
+        raise NotFoundError(
+            f"{subject.name} has no {wanted.metric}{of_column}. "
+            + (f"It and its columns have {listed(known)}." if known else "It has no metrics yet.")
+        )
+    series = min(reversed(fitting), key=lambda each: _BEST_FIRST.index(each.key.origin))
+    reading = Reading(series, subject, replace(subject.tuning(series.key), **tuning))
+    shown = range(max(len(series.points) - wanted.limit, 0), len(series.points))
+    findings = [
+        asdict(finding)
+        for finding in findings_since(db, [subject.id], series.points[shown[0]].at)
+        if (finding.rule, finding.column) == (wanted.metric, wanted.column)
+    ]
+    points = [_point(evidence, reading, index) for index in shown]
+    return _described(series) | {"method": reading.method, "points": points, "findings": findings}
+
+
+def source_summaries(db: Connection, config: Config) -> list[dict[str, Any]]:
+    states = load_sources(db)
+    return [
+        {
+            **asdict(states[name]),
+            "tables": len(tables),
+            "monitored_tables": sum(bool(config.monitor_for(name, t.dataset_name)) for t in tables),
+            "unmatched_monitors": list(states[name].unmatched or ()),
+        }
+        for name in config.sources
+        if name in states
+        for tables in [load_tables(db, name)]
+    ]
+
+
+def _evidence(
+    db: Connection,
+    config: Config,
+    subject_type: SubjectType,
+    subject_id: str,
+    metrics: Collection[Metric],
+    newest: int,
+) -> Evidence:
+    if subject_type is SubjectType.DATASET:
+        dataset = get_dataset(db, subject_id)
+        return gather(db, config, {dataset.id: dataset.name}, metrics, newest)[dataset.id]
+    job = get_job(db, subject_id)
+    adjustments = adjustments_of(db, [job.id]).get(job.id, ())
+    series = job_series(job.id, run_times(db, [job.id], newest).get(job.id, []))
+    subject = Subject(subject_type, job.id, job.name, config.detection, adjustments)
+    return Evidence(subject, [each for each in series.values() if each.points])
+
+
+def _all_series(evidence: Evidence) -> list[Series]:
+    return [*evidence.series, *filter(None, [evidence.so_far])]
+
+
+def _described(series: Series) -> dict[str, Any]:
+    calendar = asdict(series.calendar) if series.calendar else {"period": None, "timezone": None}
+    return series.key._asdict() | calendar
+
+
+def _point(evidence: Evidence, reading: Reading, index: int) -> dict[str, Any]:
+    series, point = reading.series, reading.series.points[index]
+    shown = point._asdict() | {"until": series.end_of(point)}
+    if series.key.metric not in KINDS.keys() - SCHEDULES:
+        return shown | dict.fromkeys(("status", "reason", "expected", "low", "high"))
+    verdict = reading.verdict(index)
+    if verdict is EXCLUDED:
+        return shown | asdict(verdict) | {"status": "excluded"}
+    if evidence.is_unsettled(series, point.at):
+        return shown | asdict(verdict) | {"status": "open", "reason": "its rows may still arrive"}
+    return shown | asdict(verdict)

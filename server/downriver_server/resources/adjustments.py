@@ -1,0 +1,129 @@
+"""What users tell the detectors."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+
+from downriver.config.monitoring import Metric, Sensitivity
+from downriver.judge.anomalies.adjustments import (
+    Action,
+    Adjustment,
+    add_adjustment,
+    adjustments_of,
+    answer_finding,
+    remove_adjustment,
+)
+from downriver.lineage.datasets import get_dataset
+from downriver.lineage.jobs import get_job
+from downriver.store.subjects import SubjectType
+from downriver_server.context import reading, writing
+from downriver_server.schemas import Time, page, page_of, text
+
+blueprint = Blueprint("adjustments", __name__, description="What users tell the detectors.")
+
+_ID = f"int(max={2**63 - 1})"
+_NEEDS = {Action.EXCLUDE: {"start", "end"}, Action.SENSITIVITY: {"sensitivity"}}
+
+
+class FeedbackSchema(Schema):
+    action = fields.String(
+        required=True, validate=validate.OneOf([Action.EXPECTED.value, Action.NEW_NORMAL.value])
+    )
+    note = fields.String(load_default=None)
+
+
+class NewAdjustmentSchema(Schema):
+    action = fields.String(required=True, validate=validate.OneOf([each.value for each in _NEEDS]))
+    metric = fields.Enum(Metric, by_value=True, metadata={"description": "Default: all."})
+    column = fields.String(metadata={"description": "Default: all."})
+    start = Time()
+    end = Time()
+    sensitivity = fields.Enum(Sensitivity, by_value=True)
+    note = fields.String()
+
+    @validates_schema
+    def _fits_its_action(self, given: dict[str, Any], **_: Any) -> None:
+        for action, names in _NEEDS.items():
+            for name in sorted(names):
+                if (name in given) != (action == given["action"]):
+                    raise ValidationError(f"Needed for {action}, and for no other action.", name)
+
+
+class AdjustmentSchema(Schema):
+    id = text()
+    action = text("expected, new_normal, exclude or sensitivity")
+    metric = text(nullable=True)
+    column = text(nullable=True)
+    start = Time(required=True, allow_none=True)
+    end = Time(required=True, allow_none=True)
+    sensitivity = text(nullable=True)
+    note = text(nullable=True)
+    created_at = Time(required=True)
+
+
+_Adjustments = page_of(AdjustmentSchema)
+
+
+@blueprint.post(f"/findings/<{_ID}:finding_id>/feedback")
+@blueprint.arguments(FeedbackSchema)
+@blueprint.response(HTTPStatus.CREATED, AdjustmentSchema)
+def post_feedback(body: dict[str, Any], finding_id: int) -> Adjustment:
+    """Mark a detector's finding as expected, or as the new normal."""
+    with writing() as db:
+        return answer_finding(
+            db, finding_id, Action(body["action"]), body["note"], datetime.now(UTC)
+        )
+
+
+@blueprint.get("/datasets/<dataset_id>/adjustments")
+@blueprint.response(HTTPStatus.OK, _Adjustments)
+def get_dataset_adjustments(dataset_id: str) -> dict[str, Any]:
+    """List a dataset's adjustments, oldest first."""
+    with reading() as db:
+        main_id = get_dataset(db, dataset_id).id
+        return page(adjustments_of(db, [main_id]).get(main_id, []))
+
+
+@blueprint.post("/datasets/<dataset_id>/adjustments")
+@blueprint.arguments(NewAdjustmentSchema)
+@blueprint.response(HTTPStatus.CREATED, AdjustmentSchema)
+def post_dataset_adjustment(body: dict[str, Any], dataset_id: str) -> Adjustment:
+    """Exclude a period of a dataset's metrics, or set their sensitivity."""
+    with writing() as db:
+        return add_adjustment(db, _new(SubjectType.DATASET, get_dataset(db, dataset_id).id, body))
+
+
+@blueprint.get("/jobs/<job_id>/adjustments")
+@blueprint.response(HTTPStatus.OK, _Adjustments)
+def get_job_adjustments(job_id: str) -> dict[str, Any]:
+    """List a job's adjustments, oldest first."""
+    with reading() as db:
+        return page(adjustments_of(db, [get_job(db, job_id).id]).get(job_id, []))
+
+
+@blueprint.post("/jobs/<job_id>/adjustments")
+@blueprint.arguments(NewAdjustmentSchema)
+@blueprint.response(HTTPStatus.CREATED, AdjustmentSchema)
+def post_job_adjustment(body: dict[str, Any], job_id: str) -> Adjustment:
+    """Exclude a period of a job's metrics, or set their sensitivity."""
+    with writing() as db:
+        return add_adjustment(db, _new(SubjectType.JOB, get_job(db, job_id).id, body))
+
+
+@blueprint.delete(f"/adjustments/<{_ID}:adjustment_id>")
+@blueprint.response(HTTPStatus.NO_CONTENT)
+def delete_adjustment(adjustment_id: int) -> None:
+    """Take an adjustment back."""
+    with writing() as db:
+        remove_adjustment(db, adjustment_id, datetime.now(UTC))
+
+
+def _new(subject_type: SubjectType, subject_id: str, body: dict[str, Any]) -> Adjustment:
+    given: dict[str, Any] = body | {
+        "action": Action(body["action"]),
+        "created_at": datetime.now(UTC),
+    }
+    return Adjustment(subject_type=subject_type, subject_id=subject_id, **given)

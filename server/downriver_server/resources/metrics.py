@@ -1,0 +1,180 @@
+"""Metric history, job statistics, and the scans that collect from sources."""
+
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields, validate
+
+from downriver.config.monitoring import Method, Metric, Sensitivity
+from downriver.errors import NotFoundError
+from downriver.lineage.datasets import get_dataset
+from downriver.metrics.model import Origin
+from downriver.metrics.scans import list_scans
+from downriver.store.subjects import SubjectType
+from downriver.views.metrics import Wanted, list_metrics, metric_history, source_summaries
+from downriver_server.context import config, reading
+from downriver_server.schemas import PageQuery, Time, many, page, page_of, text, texts, window
+
+blueprint = Blueprint("metrics", __name__, description="Metric history, and what collects it.")
+
+_TUNING: tuple[str, ...] = ("method", "sensitivity", "threshold")
+
+
+def _number() -> fields.Float:
+    return fields.Float(required=True, allow_none=True)
+
+
+class HistoryQuery(Schema):
+    column = fields.String()
+    origin = fields.Enum(
+        Origin, by_value=True, metadata={"description": "Default: the best there is."}
+    )
+    job_id = fields.String(metadata={"description": "Where several jobs write the dataset."})
+    limit = fields.Integer(
+        validate=validate.Range(1, 1000),
+        metadata={"description": "The newest points; 100 by default."},
+    )
+    method = fields.Enum(Method, by_value=True)
+    sensitivity = fields.Enum(Sensitivity, by_value=True)
+    threshold = fields.Float(validate=validate.Range(0, 1000, min_inclusive=False))
+
+
+class ScansQuery(PageQuery):
+    source = fields.String(load_default=None)
+    dataset_id = fields.String(load_default=None)
+
+
+class _SeriesSchema(Schema):
+    metric = text()
+    column = text(nullable=True)
+    origin = text("events, catalog or monitor")
+    job_id = text("The job that reported it.", nullable=True)
+    period = text("day or hour; null where each point is a moment", nullable=True)
+    timezone = text(nullable=True)
+
+
+class MetricSchema(_SeriesSchema):
+    last_at = Time(required=True)
+    last_value = fields.Float(required=True)
+
+
+class PointSchema(Schema):
+    at = Time(required=True)
+    until = Time(required=True)
+    value = fields.Float(required=True)
+    rows = fields.Integer(required=True, allow_none=True)
+    detail = fields.Raw(
+        required=True, allow_none=True, metadata={"description": "Rows by hour, or by category."}
+    )
+    status = text(
+        "ok, warning, failing, learning, open or excluded; null if only recorded", nullable=True
+    )
+    reason = text(nullable=True)
+    expected = _number()
+    low = _number()
+    high = _number()
+
+
+class MetricFindingSchema(Schema):
+    id = text()
+    kind = text()
+    level = text()
+    message = text()
+    observed = _number()
+    expected = _number()
+    since = Time(required=True)
+    evidence_at = Time(required=True)
+    resolved_at = Time(required=True, allow_none=True)
+
+
+class MetricHistorySchema(_SeriesSchema):
+    method = text()
+    points = many(PointSchema)
+    findings = many(MetricFindingSchema)
+
+
+class SourceSchema(Schema):
+    name = text()
+    scanned_at = Time(required=True, allow_none=True)
+    tables = fields.Integer(required=True)
+    monitored_tables = fields.Integer(required=True)
+    unmatched_monitors = texts()
+    error = text(nullable=True)
+    error_since = Time(required=True, allow_none=True)
+
+
+class ScanSchema(Schema):
+    source = text()
+    dataset_id = text("Null for a scan of the catalog.", nullable=True)
+    at = Time(required=True)
+    seconds = fields.Float(required=True)
+    statements = fields.Integer(required=True)
+    rows = fields.Integer(required=True)
+    sample_share = _number()
+    error = text(nullable=True)
+
+
+_Metrics = page_of(MetricSchema)
+
+
+@blueprint.get("/datasets/<dataset_id>/metrics")
+@blueprint.response(HTTPStatus.OK, _Metrics)
+def get_dataset_metrics(dataset_id: str) -> dict[str, Any]:
+    """List the metrics of a dataset and its columns."""
+    with reading() as db:
+        return page(list_metrics(db, config(), SubjectType.DATASET, dataset_id))
+
+
+@blueprint.get("/datasets/<dataset_id>/metrics/<metric>")
+@blueprint.arguments(HistoryQuery, location="query")
+@blueprint.response(HTTPStatus.OK, MetricHistorySchema)
+def get_dataset_metric(query: dict[str, Any], dataset_id: str, metric: str) -> dict[str, Any]:
+    """One metric's history, oldest first, with its band and findings."""
+    return _history(SubjectType.DATASET, dataset_id, metric, query)
+
+
+@blueprint.get("/jobs/<job_id>/metrics")
+@blueprint.response(HTTPStatus.OK, _Metrics)
+def get_job_metrics(job_id: str) -> dict[str, Any]:
+    """List the metrics of a job."""
+    with reading() as db:
+        return page(list_metrics(db, config(), SubjectType.JOB, job_id))
+
+
+@blueprint.get("/jobs/<job_id>/metrics/<metric>")
+@blueprint.arguments(HistoryQuery, location="query")
+@blueprint.response(HTTPStatus.OK, MetricHistorySchema)
+def get_job_metric(query: dict[str, Any], job_id: str, metric: str) -> dict[str, Any]:
+    """One metric's history, oldest first, with its band and findings."""
+    return _history(SubjectType.JOB, job_id, metric, query)
+
+
+@blueprint.get("/sources")
+@blueprint.response(HTTPStatus.OK, page_of(SourceSchema))
+def get_sources() -> dict[str, Any]:
+    """List the sources, and whether each can be read."""
+    with reading() as db:
+        return page(source_summaries(db, config()))
+
+
+@blueprint.get("/scans")
+@blueprint.arguments(ScansQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(ScanSchema))
+def get_scans(query: dict[str, Any]) -> dict[str, Any]:
+    """List the scans of the last 30 days with their cost, newest first."""
+    with reading() as db:
+        main_id = query["dataset_id"] and get_dataset(db, query["dataset_id"]).id
+        found = list_scans(db, window(query), query["source"], main_id)
+        return page(found.items, found)
+
+
+def _history(
+    subject_type: SubjectType, subject_id: str, metric: str, query: dict[str, Any]
+) -> dict[str, Any]:
+    if metric not in set(Metric):
+        raise NotFoundError(f"There is no metric {metric!r}. The metrics are {', '.join(Metric)}.")
+    tuning = {key: query.pop(key) for key in _TUNING if key in query}
+    with reading() as db:
+        wanted = Wanted(Metric(metric), **query)
+        return metric_history(db, config(), subject_type, subject_id, wanted, tuning)
