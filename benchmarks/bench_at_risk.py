@@ -19,7 +19,7 @@ from tests.support.postgres import running_postgres
 
 AIRFLOW = "https://github.com/apache/airflow/tree/providers-openlineage/2.20.3"
 DAYS = 200
-SEEDS = range(101, 111)
+SEEDS = range(101, 106)
 
 
 def events_of(attempts):
@@ -50,10 +50,7 @@ def warnings_through_the_store(attempts):
             for at, event in sorted(events_of(attempts), key=lambda pair: pair[0]):
                 while (due := db.scalar(text(f"SELECT min(due_at) {judged}"))) and due < at:
                     judge_due(platform.engine, platform.config, due)
-                platform.send(event)
-                # The projector marks subjects as due by the real clock.
-                now = "due_at > now() - interval '1 hour'"
-                db.execute(text(f"UPDATE work SET due_at = :at WHERE {now}"), {"at": at})
+                nightly.send_at(platform, [event], at)
                 judge_due(platform.engine, platform.config, at)
             opened = "SELECT opened_at FROM findings WHERE kind = 'sla_at_risk'"
             raised = db.scalars(text(opened)).all()

@@ -206,6 +206,12 @@ def test_every_check_of_a_missing_table_fails(run):
     assert report.messages("failed") == ["The table public.t is missing."] * 3
 
 
+def test_a_name_with_a_loose_accent_or_a_no_break_space_finds_its_column(run):
+    report = run('CREATE TABLE t ("é x" int)', table("{name: e\u0301\u00a0x}"))
+
+    assert report.having("passed") == [("é x", "missing_column", None)]
+
+
 def test_names_in_another_case_find_their_table_and_column(run):
     report = run(
         "CREATE TABLE air AS SELECT NULL AS id", table("{name: ID, required: true}", name="Air")

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from tests.support.contracts import execute, odcs, write
+from tests.support.contracts import downriver, execute, odcs, write
 from tests.support.events import NAMESPACE, run_event, shop_artifacts
 from tests.support.processes import Running
 
@@ -37,26 +37,30 @@ def test_the_gates_and_published_results(tmp_path, warehouse_url):
             }
         ],
     }
-    with Running(tmp_path, config).up() as downriver:
-        downriver.send(
+    with Running(tmp_path, config).up() as server:
+
+        def run(*arguments, exit_code=0):
+            ran = downriver(*arguments, env={"DOWNRIVER_URL": server.url})
+            assert ran.exit_code == exit_code, ran.output
+            return ran
+
+        server.send(
             [
                 built(REVENUE, ORDERS, f"SELECT sum(amount) AS total FROM {ORDERS}"),
                 built(NAMES, ORDERS, f"SELECT name FROM {ORDERS}"),
                 built("export", "shop.analytics.stg_payments", "SELECT method FROM stg_payments"),
             ]
         )
-        assert "is clear" in downriver.run("gate", "data", REVENUE, "--wait", 60).stdout
-        assert json.loads(downriver.run("sla", "daily", "--json").stdout)["state"] == "met"
-        assert "100.0% of" in downriver.run("sla").stdout
+        assert "is clear" in run("gate", "data", REVENUE, "--wait", 60).stdout
+        assert json.loads(run("sla", "daily", "--json").stdout)["state"] == "met"
+        assert "100.0% of" in run("sla").stdout
 
-        diff = downriver.run("contract", "diff", old, new, exit_code=1).stdout
+        diff = run("contract", "diff", old, new, exit_code=1).stdout
         assert f"hits dataset {REVENUE} (total), owned by bi" in diff
         assert "hits dashboard board, owned by execs" in diff
         assert NAMES not in diff
 
-        comment = downriver.run(
-            "gate", "change", "--drop-column", "orders.name", exit_code=1
-        ).stdout
+        comment = run("gate", "change", "--drop-column", "orders.name", exit_code=1).stdout
         assert NAMES in comment
         assert "board" not in comment
 
@@ -64,14 +68,14 @@ def test_the_gates_and_published_results(tmp_path, warehouse_url):
             tmp_path / "m.json", json.dumps(shop_artifacts("dbt_a_healthy")["manifest"])
         )
         drop = ["gate", "change", manifest, "--drop-column", "stg_payments.method"]
-        assert "| export | dataset |" in downriver.run(*drop, exit_code=1).stdout
+        assert "| export | dataset |" in run(*drop, exit_code=1).stdout
 
-        downriver.run(*test, exit_code=1)
-        held = downriver.run("gate", "data", REVENUE, "--wait", 60, exit_code=1).stdout
+        run(*test, exit_code=1)
+        held = run("gate", "data", REVENUE, "--wait", 60, exit_code=1).stdout
         assert "amount: required" in held
-        downriver.run("gate", "data", "export")
-        downriver.run("gate", "data", "no such table", exit_code=2)
+        run("gate", "data", "export")
+        run("gate", "data", "no such table", exit_code=2)
 
         execute(warehouse_url, "UPDATE orders SET amount = 1")
-        downriver.run(*test)
-        downriver.run("gate", "data", REVENUE, "--wait", 60)
+        run(*test)
+        run("gate", "data", REVENUE, "--wait", 60)

@@ -12,8 +12,10 @@ from downriver.contracts.deadlines import Deadline
 from downriver.contracts.measures import ReadyBy
 from downriver.judge.checks.forecast import Forecast
 from downriver.judge.checks.risk import RUNS_REMEMBERED
+from downriver.lineage.names import dataset_name, job_id
 from downriver.lineage.pipelines import Attempt
 from downriver.lineage.runs import RunState
+from downriver.store.subjects import SubjectType, mark_for_judging
 
 FIRST_DAY = datetime(2025, 1, 6, tzinfo=UTC)
 QUIET_DAYS = 7
@@ -89,6 +91,16 @@ def warnings_in_memory(attempts):
             [*events[:1], *([arrival.review_at, standing.due] if arrival else [])], default=now
         )
     return raised
+
+
+def send_at(platform, events, now):
+    """The projector marks subjects as due by the real clock; these events arrive in the past."""
+    platform.send(events)
+    jobs = {job_id(each["job"]["namespace"], each["job"]["name"]) for each in events}
+    written = {dataset_name(d["namespace"], d["name"]).id for e in events for d in e["outputs"]}
+    with platform.engine.begin() as db:
+        mark_for_judging(db, SubjectType.DATASET, written, now)
+        mark_for_judging(db, SubjectType.JOB, jobs, now)
 
 
 def _as_of(attempts, now):

@@ -26,7 +26,7 @@ def play(platform, found):
 
     def play(hour, *events):
         if events:
-            platform.send(*events)
+            nightly.send_at(platform, [event for run in events for event in run], at(hour))
         platform.work(at(hour))
         return [each.message for each in found("sla_at_risk")]
 

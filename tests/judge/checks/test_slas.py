@@ -6,6 +6,7 @@ from downriver.config.load import load_config
 from downriver.errors import DownriverError
 from tests.support.contracts import execute, odcs, write
 from tests.support.events import NAMESPACE, run_event
+from tests.support.nightly import send_at
 
 REVENUE = "warehouse.gold.fact_revenue"
 MONDAY = datetime(2025, 6, 2, tzinfo=UTC)
@@ -24,7 +25,7 @@ def hours(count):
 
 
 def write_at(platform, at):
-    platform.send(run_event("build", when=at, outputs=[REVENUE]))
+    send_at(platform, [run_event("build", when=at, outputs=[REVENUE])], at)
     platform.work(at)
 
 

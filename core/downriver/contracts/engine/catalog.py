@@ -1,5 +1,6 @@
 """Finds the tables and columns that rules name."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,8 +20,8 @@ class LiveTable:
     columns: Sequence[TableColumn]
 
     def find(self, name: str) -> TableColumn | None:
-        """The column of that name, or else the only one that differs from it in case alone."""
-        alike = [each for each in self.columns if each.name.lower() == name.lower()]
+        """The column of that name, or else the only one that looks the same but for its case."""
+        alike = [each for each in self.columns if _folded(each.name) == _folded(name)]
         exact = [each for each in alike if each.name == name]
         return next(iter(exact), alike[0] if len(alike) == 1 else None)
 
@@ -69,7 +70,7 @@ class Catalog:
         return TableName(ref.schema or self.schema, ref.name)
 
     def names_in_schema(self) -> list[str]:
-        return [each.name for each in self._tables if each.schema.lower() == self.schema.lower()]
+        return [each.name for each in self._tables if _folded(each.schema) == _folded(self.schema)]
 
     def _otherwise_spelled(self, ref: TableRef) -> TableName | None:
         """In another case, or as a physical name that holds its schema."""
@@ -77,7 +78,7 @@ class Catalog:
         if "." in ref.name:
             candidates.append(TableName(*ref.name.split(".")[-2:]))
         for candidate in candidates:
-            alike = [each for each in self._tables if _folded(each) == _folded(candidate)]
+            alike = [each for each in self._tables if _is_alike(each, candidate)]
             if len(alike) == 1:
                 return alike[0]
         return None
@@ -87,5 +88,10 @@ class Catalog:
         return self.warehouse.tables()
 
 
-def _folded(table: TableName) -> tuple[str, str]:
-    return table.schema.lower(), table.name.lower()
+def _is_alike(one: TableName, other: TableName) -> bool:
+    return _folded(one.name) == _folded(other.name) and _folded(one.schema) == _folded(other.schema)
+
+
+def _folded(name: str) -> str:
+    """An editor may also write an accent as a mark of its own, or a space as a no-break one."""
+    return unicodedata.normalize("NFKC", name).lower()

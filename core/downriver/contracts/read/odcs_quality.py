@@ -11,7 +11,7 @@ from downriver.contracts.conditions import Condition, IsNull, Matches, Not, OneO
 from downriver.contracts.measures import Duplicates, Empty, Measure, QueryValue, Rows
 from downriver.contracts.read.node import Node, Target, suggestion
 from downriver.contracts.read.odcs_references import find_named, physical_name
-from downriver.contracts.threshold import NONE, Threshold
+from downriver.contracts.threshold import NONE, Threshold, as_number
 
 _COMPARISONS = {
     "mustBe": "=",
@@ -167,7 +167,7 @@ def _thresholds(node: Node) -> tuple[Threshold, ...]:
     thresholds = []
     for key, given in node.entries():
         if key in _COMPARISONS:
-            value = given.scalar() if "query" in node else given.number()
+            value = given.scalar() if "query" in node and _is_no_number(given) else given.number()
             thresholds.append(Threshold.of(_COMPARISONS[key], value))
         elif key in _RANGES:
             ends = sorted(each.number() for each in given.items())
@@ -177,6 +177,10 @@ def _thresholds(node: Node) -> tuple[Threshold, ...]:
             between = Threshold(ends[0], ends[1], low_included=False, high_included=False)
             thresholds.append(between if key == "mustBeBetween" else between.negated())
     return tuple(thresholds)
+
+
+def _is_no_number(node: Node) -> bool:
+    return as_number(node.text()) is None
 
 
 def _spelled(must: tuple[Threshold, ...]) -> str:
