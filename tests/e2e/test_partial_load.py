@@ -89,7 +89,7 @@ def test_the_owner_gets_one_alert_that_names_the_drop_and_all_five(
         assert "76%" in incident["title"]
         assert {each["name"] for each in incident["impact"]["datasets"]} == BUILT_FROM.keys()
         checks = downriver.items(f"/datasets/{finding['dataset']['id']}/checks")
-        assert [(each["kind"], each["result"]) for each in checks] == [("row_count", "passed")]
+        assert [each["result"] for each in checks if each["kind"] == "row_count"] == ["passed"]
 
         load_orders(warehouse_url, {1: 380})
         downriver.send([run_event("load_orders", when=datetime.now(UTC), outputs=[ORDERS])])

@@ -29,9 +29,10 @@ def compose(alert_type: str, role: str, incident: dict[str, Any]) -> Message:
         paragraphs = [since, ("Who is on it", owners), *_affected(incident)]
     else:
         headline = f"{incident['severity'].capitalize()} severity: {number}"
+        evidence = [each for each in cause["evidence"] if each.rstrip(".") != incident["title"]]
         paragraphs = [
             since,
-            ("Evidence", "\n".join(cause["evidence"])),
+            *([("Evidence", "\n".join(evidence))] if evidence else []),
             *_affected(incident),
             ("Owner", f"{owners}. {incident['owners_reason']}"),
         ]

@@ -90,7 +90,7 @@ def _finding(finding: StoredFinding, named: Named) -> dict[str, Any]:
 
 def _evidence(assessment: Assessment) -> list[str]:
     cause, *others = assessment.findings
-    sentences = [cause.message, f"That was first seen at {moment(cause.since)}."]
+    sentences = [cause.message]
     for other in others[:_SYMPTOMS_IN_EVIDENCE]:
         where = "Also" if other.subject_id == cause.subject_id else "Downstream of it"
         sentences.append(f"{where}, at {moment(other.since)}: {other.message}")

@@ -23,7 +23,8 @@ class Pipeline:
         self.events = 0
 
     def report_history(self, last_run: datetime) -> None:
-        for days_ago in range(DAYS_OF_HISTORY, -1, -1):
+        # Newest first, or every table would look late until its history had caught up.
+        for days_ago in range(DAYS_OF_HISTORY + 1):
             at = last_run - timedelta(days=days_ago)
             self.report_load(at)
             for model in MODELS:

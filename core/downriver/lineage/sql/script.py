@@ -80,7 +80,7 @@ def _parse(sql: str, dialect: str | None) -> list[exp.Expr]:
         raise UnreadableSqlError(f"The SQL does not parse: {first_line(str(error))}") from error
     for each in statements:
         unknown = isinstance(each, exp.Command) and "select" in each.text("expression").lower()
-        if unknown or isinstance(each, exp.Alias | exp.Column):
+        if unknown or isinstance(each, exp.Alias | exp.Condition):
             raise UnreadableSqlError(f"The SQL does not parse: {first_line(each.sql(), 80)}")
         if known := known_dialect(dialect):
             # `FROM Orders` names the table orders in PostgreSQL, and ORDERS in Snowflake.
