@@ -22,7 +22,7 @@ check_suites = Table(
     Column("watched_since", Time, nullable=False),
     Column("scanned_at", Time),
     Column("scan_seconds", Double),
-    # The newest write that a scan was asked for.
+    # The newest write that was known when the last scan began.
     Column("followed_write", Time),
     # Why the last scan could not reach its source.
     Column("error", UserText),

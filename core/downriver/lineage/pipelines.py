@@ -22,15 +22,17 @@ class Attempt(NamedTuple):
     retries_left: bool = False
 
 
-def upstream_graph(db: Connection, main_ids: Collection[str]) -> "nx.DiGraph[str]":
+def upstream_graph(
+    db: Connection, main_ids: Collection[str], limit: int | None = None
+) -> "nx.DiGraph[str]":
     """From each dataset to its writers, and from each job to its inputs and the jobs before it.
 
-    A job's node has the attribute `job`.
+    A job's node has the attribute `job`. It goes no level further once it has `limit` nodes.
     """
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_nodes_from(main_ids)
     datasets = set(main_ids)
-    while datasets:
+    while datasets and (limit is None or len(graph) < limit):
         steps = steps_from(db, datasets, Direction.UPSTREAM)
         datasets = {step.far for step in steps if step.far and step.far not in graph}
         graph.add_nodes_from({step.job_id for step in steps}, job=True)

@@ -32,7 +32,6 @@ def follow_datasets(case: Case) -> Judgement:
     for suite in following:
         write = writes.get(suite.main_id or "")
         if write and write != suite.followed_write:
-            update_suite(case.db, suite.id, followed_write=write)
             rest = _REST_PER_SECOND * int(suite.scan_seconds or 0)
             due[suite.id] = max(case.now, (suite.scanned_at or case.now) + rest)
     work.mark_each_due(case.db, work.Stage.CHECK, due)

@@ -135,7 +135,7 @@ class Forecast:
     def _late_start(self, job: str, awaited: list[str], start: datetime) -> Blocker | None:
         habits = self._habits[job]
         slot = habits.slot_near(start - habits.period / 4)
-        if start - slot <= leeway([each - habits.slot_near(each) for each in habits.first_starts]):
+        if start - slot <= habits.start_leeway:
             return None
         return self._held_up(awaited, slot) or Blocker(
             job, f"started {span(start - slot)} late", start

@@ -81,12 +81,16 @@ class Habits:
 
     def waits_for(self, upstream: "Habits") -> bool:
         """It does unless it has run at its usual time with nothing new from there."""
-        slack = leeway([start - self.slot_near(start) for start in self.first_starts])
         for before, start in pairwise(self.starts):
             delivered = upstream.last_end_by(start)
-            if delivered and delivered <= before and abs(start - self.slot_near(start)) <= slack:
+            had_nothing_new = delivered and delivered <= before
+            if had_nothing_new and abs(start - self.slot_near(start)) <= self.start_leeway:
                 return False
         return True
+
+    @cached_property
+    def start_leeway(self) -> timedelta:
+        return leeway([start - self.slot_near(start) for start in self.first_starts])
 
     @cached_property
     def overruns(self) -> list[timedelta]:

@@ -16,6 +16,8 @@ from downriver.store.subjects import SubjectType, mark_for_judging
 from downriver.wording import moment
 
 RUNS_REMEMBERED = 120
+# The datasets and jobs nearest to a deadline. An estimate is made anew at each of their runs.
+_NODES_EACH = 500
 
 
 def deadlines_at_risk(case: Case) -> Judgement:
@@ -24,7 +26,7 @@ def deadlines_at_risk(case: Case) -> Judgement:
     if not (watches := [watch for watch in watches if not watch.standing.missed]):
         return judgement
     datasets = {watch.dataset for watch in watches}
-    graph = upstream_graph(case.db, datasets)
+    graph = upstream_graph(case.db, datasets, _NODES_EACH * len(datasets))
     attempts = recent_attempts(case.db, jobs_in(graph), RUNS_REMEMBERED)
     forecast = Forecast(graph, attempts, case.horizon)
     warned = {
@@ -45,7 +47,9 @@ def deadlines_at_risk(case: Case) -> Judgement:
 def wake_downstream_deadlines(case: Case) -> Judgement:
     """A run that starts or ends changes the estimate of every deadline downstream of its job."""
     if datasets := datasets_with_deadlines(case.db):
-        downstream = upstream_graph(case.db, datasets).reverse(copy=False)
+        downstream = upstream_graph(case.db, datasets, _NODES_EACH * len(datasets)).reverse(
+            copy=False
+        )
         jobs = [job for job in case.subjects if job in downstream]
         reached = {node for layer in nx.bfs_layers(downstream, jobs) for node in layer}
         mark_for_judging(case.db, SubjectType.DATASET, reached & datasets, case.now)

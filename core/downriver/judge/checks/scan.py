@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -18,6 +19,7 @@ from downriver.contracts.stored import StoredSuite
 from downriver.contracts.suites import Suite, SuiteOrigin, configured_suites
 from downriver.errors import DownriverError
 from downriver.judge.checks.deadlines import Watch, standings
+from downriver.lineage.datasets import last_written
 from downriver.lineage.registry import declare
 from downriver.metrics.scans import turn_at
 from downriver.metrics.states import mark_datasets, record_contact, source_id
@@ -65,6 +67,8 @@ def check_due(engine: Engine, config: Config, now: datetime | None = None) -> in
 def _handle(engine: Engine, config: Config, keys: Sequence[str], now: datetime) -> work.NextDue:
     with engine.connect() as db:
         suites = stored.load_suites(db, keys)
+        writes = last_written(db, [suite.main_id for suite in suites if suite.main_id])
+    suites = [replace(suite, followed_write=writes.get(suite.main_id or "")) for suite in suites]
     return {known.id: _scan(engine, config, known, now) for known in suites}
 
 
@@ -107,7 +111,9 @@ def _record(
     dataset_ids = {table: name.id for table, name in execution.datasets.items()}
     # The table may turn out to be spelled in another case than its checks have it.
     found = next(iter(dataset_ids.values()), None) if known.table else None
-    state: dict[str, object] = {"error": execution.error, "dataset_id": found or known.dataset_id}
+    state: dict[str, object] = {"error": execution.error, "followed_write": known.followed_write}
+    if found:
+        state["dataset_id"] = found
     if not execution.error:
         state |= {"scanned_at": now, "scan_seconds": execution.seconds}
     if not stored.update_suite(db, known.id, **state):
