@@ -71,9 +71,7 @@ def late_tables(pipelines):
 
 
 def main():
-    print(
-        f"{'':<18}{'pipelines':>10}{'runs':>9}{'false':>7}{'per 1,000':>11}{'late after':>13}{'at most':>9}"
-    )
+    print(f"{'':<18} pipelines     runs  false  per 1,000   late after  at most")
     pipelines = simulate(SCHEDULES, 200)
     rate = report(pipelines)
     print(f"all: {rate:.2f} false findings per 1,000 runs (the goal is under 1)\n\nOther schedules")

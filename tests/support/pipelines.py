@@ -35,7 +35,7 @@ def finish_times(schedule, seed, days=90):
     times = []
     for nominal in CronSim(cron, start.astimezone(ZoneInfo(pick.choice(ZONES)))):
         if nominal > start + timedelta(days=days):
-            return sorted(times)
+            break
         tries = 2 if pick.random() < 0.02 else 1
         took = pick.expovariate(1 / 2) + sum(
             minutes * pick.lognormvariate(0, spread) for _ in range(tries)
@@ -43,6 +43,7 @@ def finish_times(schedule, seed, days=90):
         times.append(nominal.astimezone(UTC) + timedelta(minutes=took))
         if pick.random() < 0.01:
             times.append(times[-1] + timedelta(hours=pick.uniform(0.2, 6)))
+    return sorted(times)
 
 
 def play(times):

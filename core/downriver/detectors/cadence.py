@@ -68,7 +68,15 @@ class Timetable:
             is_pause = due - times[last] > 3 * (steady - times[last])
             due = due if is_pause else steady
         due = self._past_an_unseen_weekend(due)
-        grace = lenience * max(_least_grace(due - times[last]), _usual_lateness(errors))
+        wait = due - times[last]
+        graces = [_least_grace(wait), _usual_lateness(errors), 2 * self._lull() - wait]
+        recent_gaps = self._gaps[-_REHEARSED:]
+        if median(map(abs, errors)) > 0.4 * median(recent_gaps):
+            # Updates come when they come, so only a silence beyond all earlier ones tells anything.
+            if times[last] - times[0] < 2 * _WEEK:
+                return None
+            graces.append(2 * max(recent_gaps) - wait)
+        grace = lenience * max(graces)
         return Cadence(*(datetime.fromtimestamp(at, UTC) for at in (times[last], due, due + grace)))
 
     def _predict(self, index: int) -> "_Predictions":
@@ -97,6 +105,17 @@ class Timetable:
             if follower > now:
                 yield follower
 
+    def _lull(self) -> float:
+        """How long a frequent update has paused at this time of day. Nights are often thin."""
+        times, longest = self._times, []
+        for then in (times[-1] - back * _DAY for back in range(1, 15)):
+            near = self._gaps[
+                bisect_left(times, then - 2 * _HOUR) : bisect_right(times, then + 2 * _HOUR)
+            ]
+            longest.append(max((gap for gap in near if gap < 5 * _HOUR), default=0))
+        is_young = times[-1] - times[0] < _WEEK
+        return sorted(longest)[-1 if is_young else -2]
+
     def _past_an_unseen_weekend(self, due: float) -> float:
         first, last = self._times[0], self._times[-1]
         if last - first < _WEEK and not _on_weekend(last):
@@ -121,4 +140,5 @@ def _least_grace(wait: float) -> float:
 
 def _usual_lateness(errors: Sequence[float]) -> float:
     """Leaves out the worst few, which were faults."""
-    return 2.5 * sorted(errors)[-2 - len(errors) // 25]
+    worst = sorted(errors)[-2 - len(errors) // 25]
+    return max(2.5 * worst, 4 * median(map(abs, errors)) * (1 + 8 / len(errors)))
