@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
@@ -12,12 +13,13 @@ from typing import Any
 
 from downriver.config.monitoring import Metric
 from downriver.config.yaml_file import read_text
-from downriver.detectors.spreadsheet import Cell, is_time, read_numbers, read_times
+from downriver.detectors.spreadsheet import Cell, is_number, is_time, read_numbers, read_times
 from downriver.errors import DownriverError
 from downriver.metrics.model import Point
 
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _LARGEST = 1e100
+_TWO_COLUMNS = "expected two columns, a time and a value, but found more numbers"
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Notation:
 def read_series(path: Path, notation: Notation) -> list[FileSeries]:
     text = _read_any_text(path)
     try:
-        if text.lstrip().startswith(("{", "[")):
+        if path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith("{"):
             return [_from_record(line, record, notation) for line, record in _records(text)]
         return [_from_csv(path.stem, text, notation)]
     except DownriverError as error:
@@ -104,52 +106,46 @@ def _in_range(number: float) -> float:
 
 
 def _from_csv(name: str, text: str, notation: Notation) -> FileSeries:
-    lines = text.split("\n")
-    delimiter = max(
-        "\t;|,", key=lambda mark: sum(mark in line for line in lines if _has_digits(line))
-    )
+    lines = unicodedata.normalize("NFKC", text).split("\n")
+    data_lines = list(filter(_has_digits, lines))
+    delimiter = max("\t;|,", key=lambda mark: sum(mark in line for line in data_lines))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        rows = [(reader.line_num, dict(enumerate(map(str.strip, row)))) for row in reader]
     except csv.Error as error:
         raise DownriverError(f"line {reader.line_num}: {error}") from None
-    time_at, value_at, first = _layout(rows)
-    header = next((row for _, row in reversed(rows[:first]) if any(row)), [])
+    time_at, value_at = _columns(rows)
+    first = next(index for index, (_, row) in enumerate(rows) if is_time(row.get(time_at, "")))
     times, values = [], []
     for line, row in rows[first:]:
-        cells = dict(enumerate(row))
-        time, value = cells.pop(time_at, ""), cells.pop(value_at, "")
-        # A sum or a remark under the data has no date.
-        if not _has_digits(time) or ((time.startswith("#") or not value) and not is_time(time)):
-            continue
-        if any(cells.values()):
-            raise DownriverError(f"line {line}: expected two columns, a time and a value")
-        times.append(Cell(line, time))
-        values.append(Cell(line, value))
+        time, value = row.pop(time_at, ""), row.pop(value_at, "")
+        # A sum or a remark among the data has no date.
+        if is_time(time) or (_has_digits(time) and value):
+            if any(map(is_number, row.values())):
+                raise DownriverError(f"line {line}: {_TWO_COLUMNS}")
+            times.append(Cell(line, time))
+            values.append(Cell(line, value))
     places = [place for place, cell in enumerate(values) if cell.text.lower() not in _MISSING]
-    # Where commas part the cells, the decimal mark is a point unless that cannot be.
-    marks = notation.decimal_mark or (
-        "."
-        if delimiter == "," and not any(re.search(r",(\d\d?|\d{4,})$", c.text) for c in values)
-        else ".,"
-    )
-    numbers = read_numbers([values[place] for place in places], marks)
+    has_decimal_comma = any(re.search(r",(\d\d?|\d{4,})$", cell.text) for cell in values)
+    marks = "." if delimiter == "," and not has_decimal_comma else ".,"
+    numbers = read_numbers([values[place] for place in places], notation.decimal_mark or marks)
     moments = read_times(times, notation.day_first)
     points = {p: Point(notation.local(moments[p]), n) for p, n in zip(places, numbers, strict=True)}
-    return FileSeries(name, _metric_of(header, numbers), points)
+    titles = [row.get(value_at, "") for _, row in rows[:first]]
+    return FileSeries(name, _metric_of(titles, numbers), points)
 
 
-def _layout(rows: Sequence[tuple[int, list[str]]]) -> tuple[int, int, int]:
-    """The time's column, the value's, and the first row of data. Titles may stand above it."""
-    for index, (line, row) in enumerate(rows):
-        filled = [column for column, cell in enumerate(row) if cell]
-        dated = [column for column in filled if is_time(row[column])]
-        if dated and sum(_has_digits(cell) for cell in row) > 1:
-            if len(filled) != 2:
-                raise DownriverError(f"line {line}: expected two columns, a time and a value")
-            # A count of five digits could pass for a spreadsheet's number of a day.
-            time_at = min(dated, key=lambda column: row[column].isdigit())
-            return time_at, sum(filled) - time_at, index
+def _columns(rows: Sequence[tuple[int, dict[int, str]]]) -> tuple[int, int]:
+    """The time's and the value's. Titles may stand above them, and remarks beside them."""
+    for line, row in rows:
+        dated = [column for column, cell in row.items() if is_time(cell)]
+        # A count of five digits could pass for a spreadsheet's number of a day.
+        time_at = min(dated, key=lambda column: row[column].isdigit(), default=None)
+        numeric = [column for column, cell in row.items() if is_number(cell) and column != time_at]
+        if time_at is not None and len(numeric) > 1:
+            raise DownriverError(f"line {line}: {_TWO_COLUMNS}")
+        if time_at is not None and numeric:
+            return time_at, numeric[0]
     raise DownriverError("line 1: found no row with a time and a value, such as 2026-03-01,500")
 
 

@@ -41,6 +41,10 @@ def read_numbers(cells: Sequence[Cell], decimal_marks: str) -> list[float]:
     return _read_column(cells, readers, "a number", advice)
 
 
+def is_number(text: str) -> bool:
+    return any(_number(text, mark) is not None for mark in ".,")
+
+
 def is_time(text: str) -> bool:
     return bool(re.search(r"\d", text)) and bool(
         _time(text, _DAY_FIRST + _MONTH_FIRST + _PLAIN_DAYS)

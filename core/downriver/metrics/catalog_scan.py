@@ -53,16 +53,25 @@ def scan_catalog(engine: Engine, config: Config, source: str, now: datetime) -> 
         )
         for table, found in columns.items()
     }
-    unmatched = [
-        monitor
-        for monitor in config.monitors_of(source)
-        if not any(matches(entry.name.name, monitor.match) for entry in entries.values())
-    ]
     with engine.begin() as db:
-        declare(db, [e.name for e in entries.values() if config.monitor_for(source, e.name.name)])
+        # A monitor puts its table in the graph. Others may be there under another spelling only.
+        spelled = main_ids(db, entries)
+        declare(
+            db,
+            [
+                e.name
+                for i, e in entries.items()
+                if i not in spelled or config.monitor_for(source, e.name.name)
+            ],
+        )
         state = states.load_sources(db).get(source, SourceState(source))
         touched = _store(db, config, state, entries, now)
-        _forget_dropped(db, source, in_graph | set(entries))
+        tables = _forget_dropped(db, source, in_graph | set(entries))
+        unmatched = [
+            monitor
+            for monitor in config.monitors_of(source)
+            if not any(matches(table.dataset_name, monitor.match) for table in tables)
+        ]
         record_scan(db, scan)
         expire_scans(db, source, now)
         since = state.unmatched or {}
@@ -175,10 +184,11 @@ def _snapshot(config: Config, source: str, entry: CatalogEntry, now: datetime) -
             yield Series(key, [Point(today, value, rows if of_column else None)], _DAYS)
 
 
-def _forget_dropped(db: Connection, source: str, kept: set[str]) -> None:
-    """A table that an event dropped is not missing."""
-    known = {table.dataset_id for table in states.load_tables(db, source)}
-    states.forget_tables(db, source, known - kept)
+def _forget_dropped(db: Connection, source: str, kept: set[str]) -> list[SourceTable]:
+    """A table that an event dropped is not missing. Returns the others."""
+    known = states.load_tables(db, source)
+    states.forget_tables(db, source, {table.dataset_id for table in known} - kept)
+    return [table for table in known if table.dataset_id in kept]
 
 
 def _start_monitors(

@@ -72,7 +72,8 @@ def forget_unwanted(db: Connection, dataset_id: str, source: Source, monitor: Mo
     """Excluding a column, or turning values off, also removes what was stored before."""
     unwanted = [
         key
-        for key in history.stored_keys(db, [dataset_id], Origin.MONITOR)
+        for origin in (Origin.MONITOR, Origin.CATALOG)
+        for key in history.stored_keys(db, [dataset_id], origin)
         if (key.column and source.excludes(key.column, monitor))
         or (key.metric in _HOLD_VALUES and not stores_values(source, monitor))
     ]

@@ -1,20 +1,23 @@
 """A dataset whose next update is overdue, by the cadence that it has kept so far."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from downriver.config.monitoring import Metric
-from downriver.findings.model import Severity
+from downriver.findings.model import Finding, Kind, Level, Severity
 from downriver.judge.anomalies.evidence import Evidence
 from downriver.judge.anomalies.lateness import cadence_of, report_late
 from downriver.judge.anomalies.outcomes import Outcomes
 from downriver.metrics.model import Origin, SeriesKey
+from downriver.wording import moment
 
 
 def judge_freshness(evidence: Evidence, outcomes: Outcomes, horizon: datetime) -> None:
     """Rows tell the most. Write counters also move with any small fix, so they come last."""
     if _rows_are_late(evidence, outcomes) or _periods_are_empty(evidence, outcomes):
         return
+    outcomes.judgement.findings += _dormancy(evidence)
     name, table = evidence.subject.name, evidence.table
     for origin in (Origin.EVENTS, Origin.CATALOG):
         updates = evidence.find(origin, Metric.UPDATE_INTERVAL)
@@ -37,6 +40,23 @@ def judge_freshness(evidence: Evidence, outcomes: Outcomes, horizon: datetime) -
         elif origin is Origin.EVENTS:
             outcomes.judgement.revisit_at(evidence.subject.id, cadence.deadline)
         return
+
+
+def _dormancy(evidence: Evidence) -> Iterator[Finding]:
+    """With no row in all the backfill there is no cadence to learn, and no pass to give."""
+    state = evidence.monitored.state if evidence.monitored else None
+    key = SeriesKey(evidence.subject.id, Origin.MONITOR, Metric.AGE)
+    if state and state.newest_at and not state.first_period and evidence.subject.is_enabled(key):
+        yield Finding(
+            subject_type=evidence.subject.type,
+            subject_id=evidence.subject.id,
+            kind=Kind.FRESHNESS,
+            rule=key.metric.value,
+            level=Level.WARNING,
+            message=f"{evidence.subject.name} has had no new rows since {moment(state.newest_at)}.",
+            since=state.newest_at,
+            evidence_at=state.watched_since or state.tried_at,
+        )
 
 
 def _rows_are_late(evidence: Evidence, outcomes: Outcomes) -> bool:

@@ -1,0 +1,133 @@
+"""The cheap level: naming a source is enough."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from downriver.metrics.scans import list_scans
+from downriver.store.paging import Window
+from tests.support.events import dataset, run_event
+from tests.support.monitoring import DAY, HOUR, ORDERS, TODAY
+
+
+def name_in_an_event(platform, *tables):
+    platform.send(run_event("report", when=TODAY - DAY, inputs=tables))
+
+
+def test_it_reads_all_four_pillars_and_no_row(shop, platform):
+    shop.create_orders(days=4)
+    shop.sql("CREATE TABLE unrelated (n int); ANALYZE")
+    name_in_an_event(platform, ORDERS)
+    read = shop.sql("SELECT sum(seq_scan) FROM pg_stat_user_tables")
+    shop.configure(TODAY, monitors=[])
+    shop.run(TODAY)
+    shop.sql("INSERT INTO orders DEFAULT VALUES")
+
+    shop.run(TODAY + HOUR)
+
+    assert shop.sql("SELECT sum(seq_scan) FROM pg_stat_user_tables") == read
+    assert platform.names() == [ORDERS]
+    assert platform.dataset(ORDERS)["columns"][2] == {"name": "amount", "type": "numeric(10,2)"}
+    assert [(shop.points("total_rows", origin="catalog")[0].value,)] == shop.sql(
+        "SELECT count(*) FROM orders"
+    )
+    assert shop.points("null_share", "email", "catalog")[0].value == pytest.approx(0.02, abs=0.01)
+    assert shop.points("distinct_count", "status", "catalog")[0].value == 2
+    assert [p.at for p in shop.points("update_interval_seconds", None, "catalog")] == [TODAY + HOUR]
+
+
+@pytest.fixture
+def loaded_daily(shop, platform):
+    shop.create_orders(days=4)
+    name_in_an_event(platform, ORDERS)
+    shop.configure(TODAY - 13 * DAY, monitors=[])
+    for day in (TODAY - back * DAY for back in range(13, 0, -1)):
+        shop.load(day, 500)
+        shop.sql("ANALYZE orders")
+        assert shop.run(day + 6 * HOUR) == []
+    return shop
+
+
+def test_it_finds_a_table_that_is_late(loaded_daily):
+    assert loaded_daily.run(TODAY + 7 * HOUR) == []
+
+    [finding] = loaded_daily.run(TODAY + 8 * HOUR)
+
+    assert finding.message.startswith(f"{ORDERS} has had no write since 2025-06-17 06:00 UTC")
+
+
+def test_it_finds_a_truncation(loaded_daily):
+    loaded_daily.sql("TRUNCATE orders")
+
+    [finding] = loaded_daily.run(TODAY + 6 * HOUR)
+
+    assert (finding.kind, finding.observed) == ("volume", 0)
+
+
+def test_it_finds_a_flood_of_nulls(loaded_daily):
+    loaded_daily.sql("UPDATE orders SET amount = NULL WHERE order_id % 2 = 0")
+    loaded_daily.sql("ANALYZE orders")
+
+    [finding] = loaded_daily.run(TODAY + 6 * HOUR)
+
+    assert (finding.rule, finding.column) == ("null_share", "amount")
+
+
+def test_a_partitioned_table_is_the_sum_of_its_partitions(shop, platform):
+    shop.sql("""
+        CREATE TABLE orders (n int) PARTITION BY HASH (n);
+        CREATE TABLE even PARTITION OF orders FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+        CREATE TABLE odd PARTITION OF orders FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+        INSERT INTO orders SELECT generate_series(1, 300)""")
+    name_in_an_event(platform, ORDERS)
+    shop.configure(TODAY, monitors=[])
+    shop.run(TODAY)
+
+    assert shop.points("total_rows", origin="catalog")[0].value == 300
+
+
+def test_a_reset_of_the_counters_is_no_truncation(shop, platform):
+    shop.sql("CREATE TABLE orders AS SELECT generate_series(1, 300) n")
+    shop.sql("ANALYZE orders")
+    shop.sql("SELECT pg_stat_reset()")
+    shop.sql("INSERT INTO orders VALUES (1)")
+    name_in_an_event(platform, ORDERS)
+    shop.configure(TODAY, monitors=[])
+    shop.run(TODAY)
+
+    assert shop.points("total_rows", origin="catalog")[0].value == 300
+
+
+def test_it_finds_a_table_under_an_alias_of_the_namespace(shop, platform):
+    shop.create_orders(days=1)
+    platform.configure(
+        now=TODAY,
+        aliases={"postgres://main:5432": ["postgres://other:5432"]},
+        sources={"warehouse": {"url": shop.url, "namespace": "postgres://other:5432"}},
+    )
+    name_in_an_event(platform, dataset(ORDERS, "postgres://main:5432"))
+    platform.work(TODAY)
+
+    assert len(platform.dataset(ORDERS)["columns"]) == 6
+    assert shop.points("total_rows", origin="catalog")
+
+
+@pytest.mark.parametrize("monitors", [[], [{"match": ORDERS}]], ids=["cheap", "full"])
+def test_a_scan_follows_a_run_that_wrote_the_table(shop, platform, db, monitors):
+    now = datetime.now(UTC)
+    shop.create_orders(days=1)
+    name_in_an_event(platform, ORDERS)
+    shop.configure(
+        now,
+        monitors=[m | {"schedule": "0 0 1 1 *"} for m in monitors],
+        source={"schedule": "0 0 1 1 *"},
+    )
+    shop.run(now + timedelta(seconds=30))
+    before = len(list_scans(db, Window()).items)
+
+    platform.send(run_event("load", when=now + timedelta(seconds=100), outputs=[ORDERS]))
+    for seconds in (101, 110, 200, 300):
+        shop.run(now + timedelta(seconds=seconds))
+
+    [scan] = list_scans(db, Window()).items[:-before]
+    assert (scan.at, bool(scan.dataset_id)) == (now + timedelta(seconds=110), bool(monitors))

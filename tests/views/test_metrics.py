@@ -1,0 +1,96 @@
+import pytest
+
+from tests.support.monitoring import DAY, HOUR, NAMESPACE, ORDERS, TODAY, Monitoring
+from tests.support.nightly_load import SIX, history, load
+
+
+@pytest.fixture
+def orders(platform, warehouse_url):
+    """The path of a monitored table whose last day was short."""
+    shop = Monitoring(platform.engine, warehouse_url)
+    shop.create_orders(days=12, until=TODAY - DAY)
+    shop.load(TODAY - DAY, 121)
+    platform.configure(
+        now=TODAY,
+        sources={"warehouse": {"url": warehouse_url, "namespace": NAMESPACE}},
+        monitors=[{"match": ORDERS, "time_column": "created_at"}],
+    )
+    platform.work(TODAY + HOUR)
+    return f"/datasets/{platform.dataset(ORDERS)['id']}"
+
+
+def test_a_metric_is_served_with_its_band_and_findings(platform, orders):
+    history = platform.get(f"{orders}/metrics/row_count")
+
+    statuses = [point["status"] for point in history["points"]]
+    assert statuses == ["learning"] * 7 + ["ok"] * 5 + ["failing", "open"]
+    drop, [finding] = history["points"][-2], history["findings"]
+    assert (drop["at"], drop["until"]) == ("2025-06-17T00:00:00Z", "2025-06-18T00:00:00Z")
+    assert drop["value"] == 121 < drop["low"] < drop["expected"] < drop["high"]
+    assert finding["message"].endswith(f"{drop['reason']}.")
+    assert platform.get(f"{orders}/metrics/row_count", limit=2)["points"] == history["points"][-2:]
+    assert (
+        "modified z"
+        in platform.get(f"{orders}/metrics/row_count", method="mad")["points"][-2]["reason"]
+    )
+
+
+def test_every_listed_metric_can_be_fetched(platform, orders):
+    listed = platform.items(f"{orders}/metrics")
+
+    for each in listed:
+        asked = {key: each[key] for key in ("column", "origin") if each[key]}
+        points = platform.get(f"{orders}/metrics/{each['metric']}", **asked)["points"]
+        assert points[-1]["value"] == each["last_value"]
+    assert {"age_seconds", "total_rows", "categories", "p95"} <= {m["metric"] for m in listed}
+
+
+def test_a_metric_that_is_not_there_names_those_that_are(platform, orders):
+    for metric in ("mean", "rowcount"):
+        response = platform.http.get(f"/api/v1{orders}/metrics/{metric}")
+        assert (response.status_code, "row_count" in response.json["detail"]) == (404, True)
+
+
+def test_sources_and_the_cost_of_scans_are_listed(platform, orders):
+    [source] = platform.items("/sources")
+    [scan] = platform.items("/scans", dataset_id=orders.rpartition("/")[2])
+
+    assert (source["name"], source["monitored_tables"], source["error"]) == ("warehouse", 1, None)
+    assert scan["rows"] > 5000
+    assert len(platform.items("/scans", source="warehouse")) == 2
+
+
+def test_a_jobs_durations_success_rate_and_lag(platform):
+    def run(back, minutes, end="COMPLETE"):
+        nominal = {"nominalTime": {"nominalStartTime": (TODAY - back * DAY).isoformat()}}
+        return load(SIX - back * DAY, minutes, end=end, run_facets=nominal)
+
+    platform.send(run(20, 100), run(3, 10), run(2, 20), run(1, 5, "FAIL"), run(0, 30))
+    job = f"/jobs/{platform.job('load')['id']}"
+
+    day, week, month = platform.items(f"{job}/statistics", until=(SIX + HOUR).isoformat())
+
+    assert [each["success_rate"] for each in (day, week, month)] == [1, 0.75, 0.8]
+    assert week["duration_seconds"] == pytest.approx({"p50": 1200, "p95": 1740, "p99": 1788})
+    assert month["scheduling_lag_seconds"]["p95"] == 6 * 3600
+    durations = platform.get(f"{job}/metrics/duration_seconds")["points"]
+    assert [point["value"] for point in durations] == [6000, 600, 1200, 1800]
+
+
+def test_jobs_are_ranked_by_what_they_cost(platform):
+    billed = {"bigQueryJob": {"cached": False, "billedBytes": 1000}}
+    spark = {"spark_metrics": {"metrics": {"executorCpuTime": 2 * 10**9}}}
+    slowing = [
+        load(SIX - back * DAY, 1 + 2 * (back < 15), job="slowing", run_facets=spark)
+        for back in range(1, 29)
+    ]
+    platform.send(history(28, job="long"), history(2, job="billed", run_facets=billed), *slowing)
+
+    def ranked(by):
+        jobs = platform.get("/costliest-jobs", by=by, until=SIX.isoformat())["items"]
+        return [(job["name"], job[by]) for job in jobs]
+
+    assert ranked("total_seconds") == [("long", 16800), ("slowing", 3360), ("billed", 1260)]
+    assert ranked("trend")[0] == ("slowing", 2)
+    assert ranked("bytes_billed") == [("billed", 2000)]
+    assert ranked("cpu_seconds") == [("slowing", 56)]
