@@ -1,4 +1,4 @@
-"""The event log, the lineage graph, findings, incidents and alerts."""
+"""The event log, the lineage graph, findings and incidents."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -341,10 +341,15 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("severity", sa.Text(), nullable=False),
         sa.Column("cause_id", sa.BigInteger(), nullable=False),
+        sa.Column("deeper_cause", JSONB(), nullable=True),
+        sa.Column("runners_up", JSONB(), server_default="[]", nullable=False),
         sa.Column("owners", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("owners_reason", sa.Text(), nullable=False),
         sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("acknowledged_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("assignee", sa.Text(), nullable=True),
         sa.Column("resolved_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("reopened", sa.Integer(), server_default="0", nullable=False),
         sa.Column("absorbed_by", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(
             ["absorbed_by"], ["incidents.id"], name="incidents_absorbed_by_fkey"
@@ -368,30 +373,24 @@ def upgrade() -> None:
     )
     op.create_index("incident_findings_incident_id_idx", "incident_findings", ["incident_id"])
     op.create_table(
-        "alerts",
+        "timeline",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
-        sa.Column("idempotency_key", sa.UUID(), nullable=False),
         sa.Column("incident_id", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
-        sa.Column("channel", sa.Text(), nullable=False),
-        sa.Column("team", sa.Text(), nullable=True),
-        sa.Column("role", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.Column("cause_id", sa.BigInteger(), nullable=False),
-        sa.Column("severity", sa.Text(), nullable=False),
-        sa.Column("incident", JSONB(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("next_attempt_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("attempts", sa.Integer(), server_default="0", nullable=False),
-        sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("error", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["incident_id"], ["incidents.id"], name="alerts_incident_id_fkey"),
+        sa.Column("actor", sa.Text(), nullable=True),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incidents.id"], name="timeline_incident_id_fkey"
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("alerts_incident_id_idx", "alerts", ["incident_id"])
-    op.create_index(
-        "alerts_unsent_idx",
-        "alerts",
-        ["channel", "id"],
-        postgresql_where=sa.text("next_attempt_at IS NOT NULL"),
+    op.create_index("timeline_incident_id_idx", "timeline", ["incident_id"])
+    op.create_table(
+        "probes",
+        sa.Column("finding_id", sa.BigInteger(), nullable=False),
+        sa.Column("asked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("result", JSONB(), nullable=True),
+        sa.ForeignKeyConstraint(["finding_id"], ["findings.id"], name="probes_finding_id_fkey"),
+        sa.PrimaryKeyConstraint("finding_id"),
     )

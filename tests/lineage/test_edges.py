@@ -50,18 +50,28 @@ def test_other_literals_are_not_other_code(platform):
     assert platform.upstream("t") == {"a", "b"}
 
 
-def test_a_job_event_replaces_its_own_edges_and_no_runs(platform):
+def test_a_job_event_replaces_its_own_edges_and_a_run_of_other_code_closes_them(platform):
     platform.send(
-        job_event("load", at(0), ["declared"], ["t"]),
+        job_event("load", at(2), ["declared"], ["t"]),
         load(at(1), "seen"),
-        load(at(2), "seen", version="2"),
     )
     assert platform.upstream("t") == {"declared", "seen"}
     platform.send(job_event("load", at(3), ["other"], ["t"]), job_event("load", at(4)))
     origins = {
         each["name"]: each["origins"] for each in platform.get("/upstream", name="t")["datasets"]
     }
-    assert origins == {"other": ["declaration"], "seen": ["event"]}
+    assert origins == {"other": ["event"], "seen": ["event"]}
+    platform.send(load(at(5), "seen", version="3"))
+    assert platform.upstream("t") == {"seen"}
+
+
+def test_deleted_column_lineage_is_unknown_again(platform):
+    def write(when, **facets):
+        platform.send(run_event("job", when=when, inputs=["a"], outputs=[dataset("t", **facets)]))
+        return platform.reached(name="a", column="y")
+
+    assert write(at(0), columnLineage=column_lineage(v="a.x")) == write(at(1)) == {}
+    assert write(at(2), columnLineage={"_deleted": True}) == {"t": None}
 
 
 def test_a_dataset_event_can_carry_its_own_lineage(platform):

@@ -12,6 +12,7 @@ FLINK = "https://github.com/OpenLineage/OpenLineage/tree/1.30.0/integration/flin
     ("first", "second"),
     [
         (("postgres://db:5432", "t"), ("PostgreSQL://user:p@ss@DB/?sslmode=require", "t")),
+        (("postgres://db", "t"), ("postgres://me:a/b?c@db:5432?user=me@example.com", "t")),
         (("mysql://db", "t"), ("jdbc:mysql://db:3306", "t")),
         (("sqlserver://db", "t"), ("sqlserver://db:1433;password=x", "t")),
         (("snowflake://acme", "DB.S.T"), ("snowflake://ACME", "db.s.t")),
@@ -32,6 +33,7 @@ def test_the_same_dataset(first, second):
             ("abfss://raw@acct.dfs.core.windows.net", "t"),
             ("abfss://gold@acct.dfs.core.windows.net", "t"),
         ),
+        (("https://one:8443/a@b", "t"), ("https://two:8443/a@b", "t")),
         (("Prod", "t"), ("prod", "t")),
         (("a:b", "c"), ("a", "b:c")),
         (("s3://lake", "/env=prod/orders"), ("s3://lake", "/env=dev/orders")),

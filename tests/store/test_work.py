@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from downriver.store import work
 from downriver.store.work import Stage
+from tests.support.programs import eventually
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 MINUTE = timedelta(minutes=1)
@@ -57,3 +58,17 @@ def test_a_key_that_crashes_postpones_only_itself(engine, db):
     work.drain(engine, Stage.JUDGE, handle, batch=10, now=NOON)
     assert done == ["a", "c", "d"]
     assert claim(db, NOON + MINUTE).keys == ["bad"]
+
+
+def test_a_lease_is_renewed_while_the_work_goes_on(engine, db, monkeypatch):
+    monkeypatch.setattr(work, "LEASE", timedelta(milliseconds=100))
+
+    def handle(keys, now):
+        eventually(lambda: not work.claimable(db, NOON + 2 * work.LEASE, 1), "a renewal")
+        handled.extend(keys)
+        return {}
+
+    handled = []
+    work.mark_due(db, Stage.JUDGE, ["slow"], NOON)
+    work.drain(engine, Stage.JUDGE, handle, now=NOON)
+    assert handled == ["slow"]

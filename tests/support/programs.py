@@ -18,7 +18,7 @@ def unavailable(reason):
 
 
 def program(name):
-    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", str(ROOT / ".tools/bin")])
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", str(ROOT / ".tools/conda/bin")])
     return shutil.which(name, path=path) or unavailable(
         f"{name} is not installed, and could not be had from Debian or conda-forge"
     )

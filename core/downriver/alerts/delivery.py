@@ -28,7 +28,7 @@ def deliver_due(engine: Engine, config: Config, now: datetime | None = None) -> 
         next_due = _deliver_oldest(engine, config, channels[0], at)
         return {channels[0]: next_due} if next_due else {}
 
-    return work.drain(engine, work.Stage.DELIVER, handle, lease=timedelta(seconds=45), now=now)
+    return work.drain(engine, work.Stage.DELIVER, handle, now=now)
 
 
 def _deliver_oldest(engine: Engine, config: Config, name: str, now: datetime) -> datetime | None:

@@ -24,6 +24,8 @@ COMMANDS = {
     "impact": ("impact", "Show what is downstream of a dataset, column or job."),
     "upstream": ("impact", "Show what is upstream of a dataset, column or job."),
     "doctor": ("doctor", "List the blind spots of the graph."),
+    "incidents": ("incidents", "List, show, acknowledge, assign and resolve incidents."),
+    "alerts": ("alerts", "Explain who would be told, try a channel, and silence alerts."),
     "contract": ("contract", "Test, lint, compare and export data contracts."),
     "gate": ("gate", "Stop a breaking change, or bad data, before it spreads."),
     "sla": ("sla", "Show each SLA's state, compliance and violations."),

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
@@ -28,11 +28,23 @@ class Incident(NamedTuple):
     state: str
     severity: str
     cause_id: int
+    deeper_cause: dict[str, Any] | None
+    runners_up: list[dict[str, Any]]
     owners: list[str]
     owners_reason: str
     opened_at: datetime
+    acknowledged_at: datetime | None
+    assignee: str | None
     resolved_at: datetime | None
+    reopened: int
     absorbed_by: int | None
+
+    @property
+    def cause_key(self) -> str:
+        """Changes when, and only when, the root cause moves."""
+        if self.deeper_cause is None:
+            return f"finding {self.cause_id}"
+        return " ".join(str(self.deeper_cause[key]) for key in ("kind", "dataset_id", "job_id"))
 
 
 def incidents_by_id(db: Connection, ids: Collection[int]) -> dict[int, Incident]:

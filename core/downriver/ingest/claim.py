@@ -15,6 +15,8 @@ from downriver.lineage.origins import Origin
 from downriver.lineage.sql.code import mask_literals
 from downriver.store.ids import stable_id
 
+_LINEAGE = (facets.ColumnLineage.key, facets.Lineage.key)
+
 
 class ClaimedDataset(msgspec.Struct, array_like=True):
     name: DatasetName
@@ -23,6 +25,7 @@ class ClaimedDataset(msgspec.Struct, array_like=True):
     other_names: list[str] = []
     # Its `columnLineage` and `lineage` facets, each version that the run sent.
     lineage: list[facets.Facets] = []
+    lineage_deleted: bool = False
     old_name: DatasetName | None = None
 
 
@@ -56,8 +59,10 @@ def claim_of(
             name=dataset.name,
             columns=[column.name for column in schema.columns] if schema else [],
             other_names=[each.name for each in (symlinks and symlinks.identifiers) or ()],
-            lineage=_versions(given, facets.ColumnLineage.key)
-            + _versions(given, facets.Lineage.key),
+            lineage=[version for key in _LINEAGE for version in _versions(given, key)],
+            lineage_deleted=any(
+                is_deletion(each[k]) for each in given for k in _LINEAGE if k in each
+            ),
             old_name=old_name_of(dataset) if is_output else None,
         )
 

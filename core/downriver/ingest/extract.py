@@ -16,9 +16,9 @@ from downriver.ingest.producers import producer_of
 from downriver.ingest.producers.generic import Producer
 from downriver.ingest.statements import Statements
 from downriver.ingest.union import RunUnion
+from downriver.lineage.edges import author_id
 from downriver.lineage.origins import Origin
 from downriver.lineage.runs import DatasetReport, Role, Run, RunState
-from downriver.store.ids import stable_id
 
 
 class Unshaped(NamedTuple):
@@ -56,7 +56,7 @@ class Extract:
             if event.job:
                 sql = facets.Sql.read(event.job_facets)
                 self._declare(event.job.id, "", event.at, Unshaped(claim, sql, producer))
-            elif any(output.lineage or output.old_name for output in claim.outputs):
+            elif any(o.lineage or o.lineage_deleted or o.old_name for o in claim.outputs):
                 # An edge needs a job, so the dataset's own id stands in for one.
                 self._declare(
                     claim.outputs[0].name.id, "", event.at, Unshaped(claim, None, producer)
@@ -117,7 +117,7 @@ class Extract:
                 report.rows = statistics.row_count
 
     def _declare(self, job: str, sender: str, at: datetime, shape: Unshaped) -> None:
-        author = stable_id(shape.claim.origin, sender)
+        author = author_id(shape.claim.origin, sender)
         row = {"job_id": job, "author_id": author, "at": at, "shape_id": self._shape_id(shape)}
         self.declarations.append(row)
 

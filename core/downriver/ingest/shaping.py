@@ -16,6 +16,9 @@ from downriver.lineage.sql.script import UnreadableSqlError
 
 Pair = tuple[str | None, str | None]
 
+# Says "unknown" outright, where no map at all would let an earlier run's stand.
+_ANY_COLUMN = ColumnMap((ColumnLink(None, None, INDIRECT),))
+
 
 @dataclass
 class Shaped:
@@ -26,7 +29,7 @@ class Shaped:
 
 def shape_of(claim: Claim, sql: facets.Sql | None, producer: Producer) -> Shaped:
     explicit = ExplicitLineage(claim)
-    listed = {each.name.id: each for each in (*claim.outputs, *claim.inputs)}
+    listed = {each.name.id: each for each in (*claim.inputs, *claim.outputs)}
     phantoms = {
         key for key, name in explicit.names.items() if not producer.may_be_dataset(name.name)
     }
@@ -60,7 +63,7 @@ def shape_of(claim: Claim, sql: facets.Sql | None, producer: Producer) -> Shaped
     on_edges = {end for key, _ in edges for end in key[:2]}
     # SQL that was not needed still has its say: the event was whole without it.
     spoke = (claim.origin,) if problem or not sql else (claim.origin, Origin.SQL)
-    shape = Shape(tuple(sorted(edges, key=str)), spoke, problem)
+    shape = Shape(tuple(sorted(edges, key=str)), spoke, problem, claim.code_id)
     return Shaped(shape, maps, {name for name in names if name.id in on_edges})
 
 
@@ -133,6 +136,6 @@ def _column_map(
         ]
         return ColumnMap.of(links, any(each.passes_through for each in from_sql))
     if not links:
-        return None
+        return _ANY_COLUMN if claimed and claimed.lineage_deleted else None
     untold = [c for c in (claimed.columns if claimed else ()) if not overlaps(c, feeds.columns)]
     return ColumnMap.of([*links, *(ColumnLink(None, column, DIRECT) for column in untold)])

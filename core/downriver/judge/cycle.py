@@ -48,8 +48,7 @@ def judge_due(engine: Engine, config: Config, now: datetime | None = None) -> in
         with engine.begin() as db:
             return _judge(db, config, keys, at)
 
-    lease = timedelta(minutes=2)
-    return work.drain(engine, work.Stage.JUDGE, handle, batch=_BATCH, lease=lease, now=now)
+    return work.drain(engine, work.Stage.JUDGE, handle, batch=_BATCH, now=now)
 
 
 def _judge(db: Connection, config: Config, keys: Sequence[str], now: datetime) -> work.NextDue:

@@ -9,11 +9,13 @@ import msgspec
 from sqlalchemy import Connection, select, text
 
 from downriver.lineage.documents import document_id, load_documents
+from downriver.lineage.origins import Origin
 from downriver.lineage.periods import Period, Report, Shape, Timeline
 from downriver.lineage.runs import RunState
 from downriver.lineage.tables import declarations, edge_checkpoints, edges, shapes
 from downriver.store import bulk, jsonb
 from downriver.store.columns import among
+from downriver.store.ids import stable_id
 
 _BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
 # A checkpoint stays behind the runs that may still change. An event that lands behind it anyway
@@ -22,6 +24,15 @@ _RECENT_RUNS = 2
 _UNFINISHED_FOR = timedelta(days=1)
 
 EdgeRow = dict[str, Any]
+
+
+def author_id(origin: Origin, sender: str = "") -> str:
+    """A declaration replaces the earlier ones of its author."""
+    return stable_id(origin, sender)
+
+
+# A job's own events without a run. Its runs may close their edges, so the two share a timeline.
+JOB_EVENTS = author_id(Origin.EVENT)
 
 
 def refresh_run_edges(db: Connection, changed_since: Mapping[str, datetime]) -> set[str]:
@@ -38,7 +49,7 @@ def refresh_run_edges(db: Connection, changed_since: Mapping[str, datetime]) -> 
         resumed = msgspec.convert(usable[job].open_edges, list[Period]) if job in usable else []
         timeline = Timeline(resumed)
         before, open_edges = _fold(timeline, reports, starts[job])
-        rows = _rows(job, timeline.periods(), author_id=None)
+        rows = _rows(job, timeline.periods(), author=None)
         digest = document_id(sorted(rows, key=lambda row: row["id"]))
         if job not in usable or digest != usable[job].digest:
             rewritten[job] = rows
@@ -54,68 +65,71 @@ def refresh_declared_edges(db: Connection, job_ids: Collection[str]) -> set[str]
     if not job_ids:
         return set()
     query = select(declarations).where(among(declarations.c.job_id, job_ids))
+    query = query.where(declarations.c.author_id != JOB_EVENTS)
     stated = db.execute(query.order_by(declarations.c.at, declarations.c.shape_id)).all()
     known = load_documents(db, {row.shape_id for row in stated}, Shape, shapes)
     timelines: dict[tuple[str, str], Timeline] = defaultdict(Timeline)
     for row in stated:
-        timelines[row.job_id, row.author_id].add_declaration(row.at, known[row.shape_id])
+        timelines[row.job_id, row.author_id].add(
+            Report(row.at, row.at, None, known[row.shape_id], is_declaration=True)
+        )
     rows: dict[str, list[EdgeRow]] = {job: [] for job in job_ids}
     for (job, author), timeline in timelines.items():
         rows[job] += _rows(job, timeline.periods(), author)
     return _rewrite(db, rows, dict.fromkeys(job_ids, _BEGINNING), declared=True)
 
 
-def _reports_since(
-    db: Connection, starts: Mapping[str, datetime]
-) -> dict[str, list[tuple[Report, bool]]]:
-    """Each job's runs in order, and whether each has ended."""
+def _reports_since(db: Connection, starts: Mapping[str, datetime]) -> dict[str, list[Report]]:
+    """Each job's runs and job events, in order."""
     rows = db.execute(
         text("""
-            SELECT r.* FROM
-                unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) job (id, since),
+            SELECT job.id, r.first_at, r.last_at, r.ended_at, r.state, r.shape_id
+            FROM unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) job (id, since),
                 LATERAL (
-                    SELECT job_id, first_at, last_at, ended_at, state, code_id, shape_id FROM runs
+                    SELECT first_at, id, last_at, ended_at, state, shape_id FROM runs
                     WHERE job_id = job.id AND first_at >= job.since AND shape_id IS NOT NULL
-                    ORDER BY first_at, id) r"""),
-        {"ids": list(starts), "times": list(starts.values())},
+                    UNION ALL
+                    SELECT at, shape_id, at, at, NULL, shape_id FROM declarations
+                    WHERE job_id = job.id AND author_id = :job_events AND at >= job.since) r
+            ORDER BY r.first_at, r.id"""),
+        {"ids": list(starts), "times": list(starts.values()), "job_events": JOB_EVENTS},
     ).all()
     known = load_documents(db, {row.shape_id for row in rows}, Shape, shapes)
-    reports: dict[str, list[tuple[Report, bool]]] = {job: [] for job in starts}
-    for job, first_at, last_at, ended_at, state, code_id, shape_id in rows:
+    reports: dict[str, list[Report]] = {job: [] for job in starts}
+    for job, first_at, last_at, ended_at, state, shape_id in rows:
         completed_at = ended_at if state == RunState.COMPLETED else None
-        report = Report(first_at, last_at, completed_at, code_id, known[shape_id])
-        reports[job].append((report, ended_at is not None))
+        flags = {"is_declaration": state is None, "has_ended": ended_at is not None}
+        reports[job].append(Report(first_at, last_at, completed_at, known[shape_id], **flags))
     return reports
 
 
 def _fold(
-    timeline: Timeline, reports: list[tuple[Report, bool]], start: datetime
+    timeline: Timeline, reports: list[Report], start: datetime
 ) -> tuple[datetime, msgspec.Raw]:
-    """Adds the runs to the timeline, and returns a new checkpoint taken on the way."""
+    """Adds the reports to the timeline, and returns a new checkpoint taken on the way."""
     before = start
     if len(reports) > _RECENT_RUNS:
-        recent = reports[-1][0].first_at - _UNFINISHED_FOR
-        unfinished = [run.first_at for run, ended in reports if not ended and run.last_at > recent]
-        before = min([reports[-_RECENT_RUNS][0].first_at, *unfinished])
-    for run, _ in reports:
-        if run.first_at < before:
-            timeline.add_run(run)
+        recent = reports[-1].first_at - _UNFINISHED_FOR
+        unfinished = [run.first_at for run in reports if not run.has_ended and run.last_at > recent]
+        before = min([reports[-_RECENT_RUNS].first_at, *unfinished])
+    settled = sum(report.first_at < before for report in reports)
+    for report in reports[:settled]:
+        timeline.add(report)
     open_edges = msgspec.Raw(jsonb.encode(list(timeline.open.values())))
-    for run, _ in reports:
-        if run.first_at >= before:
-            timeline.add_run(run)
+    for report in reports[settled:]:
+        timeline.add(report)
     return before, open_edges
 
 
-def _rows(job_id: str, periods: Iterable[Period], author_id: str | None) -> list[EdgeRow]:
+def _rows(job_id: str, periods: Iterable[Period], author: str | None) -> list[EdgeRow]:
     return [
         {
-            "id": document_id([job_id, author_id, each.key, each.valid_from, each.valid_to]),
+            "id": document_id([job_id, author, each.key, each.valid_from, each.valid_to]),
             "job_id": job_id,
             **each.key._asdict(),
             "valid_from": each.valid_from,
             "valid_to": each.valid_to,
-            "declared": author_id is not None,
+            "declared": author is not None,
             "closed_by": each.closed_by,
             "column_maps": each.column_maps,
         }

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from downriver.lineage import liveness
-from downriver.lineage.edges import refresh_declared_edges, refresh_run_edges
+from downriver.lineage.edges import JOB_EVENTS, refresh_declared_edges, refresh_run_edges
 from downriver.lineage.runs import DatasetReport, Run, RunState
 from downriver.lineage.schemas import refresh_versions
 from downriver.lineage.tables import dataset_reports, declarations, runs
@@ -46,7 +46,9 @@ def replace_reports(
 def add_declarations(db: Connection, rows: Sequence[dict[str, Any]]) -> set[str]:
     """Returns the datasets whose edges changed."""
     bulk.insert_missing(db, declarations, rows)
-    return refresh_declared_edges(db, {row["job_id"] for row in rows})
+    own = [(row["job_id"], row["at"]) for row in rows if row["author_id"] == JOB_EVENTS]
+    others = {row["job_id"] for row in rows if row["author_id"] != JOB_EVENTS}
+    return refresh_run_edges(db, _earliest(own)) | refresh_declared_edges(db, others)
 
 
 def jobs_of_relatives(db: Connection, changed: Sequence[Run]) -> set[str]:

@@ -8,7 +8,9 @@ from downriver.store.columns import storable
 from downriver.store.ids import stable_id
 
 _URL = re.compile(r"(?P<scheme>(?:jdbc:)?[a-z][a-z0-9+.-]*)://(?P<rest>.*)", re.I | re.S)
-_ADDRESS = re.compile(r"(?:(?P<user>[^/]*)@)?(?P<hosts>[^/?;]*)(?P<path>[^?;]*)", re.S)
+_PARAMETERS = re.compile(r"[?;][\w.-]+=.*|[?;][^@]*$", re.S)
+# A password may hold a slash, so the credentials run to the last @ unless a path came first.
+_ADDRESS = re.compile(r"(?:(?P<user>[^/]*|[^/:]*:(?!\d+/).*)@)?(?P<hosts>[^/]*)(?P<path>.*)", re.S)
 _FILE_NAME = re.compile(r"\*|part-.*|.*\.\w+", re.S)
 
 _SAME_SCHEME = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3"}
@@ -62,7 +64,7 @@ class DatasetName(NamedTuple):
 def parse_namespace(namespace: str) -> Namespace:
     namespace = storable(namespace)
     url = _URL.fullmatch(namespace)
-    address = url and _ADDRESS.match(url["rest"])
+    address = url and _ADDRESS.match(_PARAMETERS.sub("", url["rest"]))
     if not url or not address:
         return Namespace(stable_id(namespace), namespace, namespace.lower())
     written = url["scheme"].lower()

@@ -25,16 +25,18 @@ class Shape(msgspec.Struct, frozen=True):
     # The origins that had their say. Only these may close their edges.
     origins: tuple[Origin, ...] = ()
     sql_problem: str | None = None
+    code_id: str | None = None
 
 
 class Report(NamedTuple):
-    """A run, as far as edges care."""
+    """A run or a declaration, as far as edges care."""
 
     first_at: datetime
     last_at: datetime
     completed_at: datetime | None
-    code_id: str | None
     shape: Shape
+    is_declaration: bool = False
+    has_ended: bool = True
 
 
 class Period(msgspec.Struct, array_like=True):
@@ -44,6 +46,8 @@ class Period(msgspec.Struct, array_like=True):
     # The last run that reported it.
     reported_at: datetime
     code_id: str | None = None
+    # No run has confirmed it since it was declared.
+    only_declared: bool = True
     valid_to: datetime | None = None
     closed_by: datetime | None = None
 
@@ -56,14 +60,21 @@ class Timeline:
     def periods(self) -> list[Period]:
         return [*self.closed, *self.open.values()]
 
-    def add_run(self, run: Report) -> None:
-        """Runs come in order of `first_at`. A failed or unfinished one only adds."""
+    def add(self, report: Report) -> None:
+        """Reports come in order of `first_at`."""
+        if report.is_declaration:
+            self._add_declaration(report.first_at, report.shape)
+        else:
+            self._add_run(report)
+
+    def _add_run(self, run: Report) -> None:
+        """A failed or unfinished run only adds."""
         reported = dict(run.shape.edges)
         for key, column_map in reported.items():
             known = self.open.get(key)
             period = self._hold(key, _column_maps(known, column_map, run), run.first_at)
             period.reported_at = max(known.reported_at if known else run.last_at, run.last_at)
-            period.code_id = run.code_id
+            period.code_id, period.only_declared = run.shape.code_id, False
         if run.completed_at is None:
             return
         inputs = {key.input_id for key in reported} - {None}
@@ -75,13 +86,18 @@ class Timeline:
             ):
                 self._close(key, run.completed_at, run.first_at)
 
-    def add_declaration(self, at: datetime, shape: Shape) -> None:
+    def _add_declaration(self, at: datetime, shape: Shape) -> None:
         """A declaration is whole, so it replaces the last one, unless it is empty."""
         declared = dict(shape.edges)
         for key, column_map in declared.items():
-            self._hold(key, (column_map,) if column_map else (), at)
+            known = self.open.get(key)
+            seen_in_runs = known.column_maps if known and not known.only_declared else ()
+            period = self._hold(key, (column_map,) if column_map else seen_in_runs, at)
+            period.only_declared = known is None or known.only_declared
+            period.reported_at, period.code_id = at, shape.code_id or period.code_id
         for key in self.open.keys() - declared.keys():
-            if declared and (key.origin is not Origin.SQL or not shape.sql_problem):
+            unread = key.origin is Origin.SQL and shape.sql_problem
+            if declared and self.open[key].only_declared and not unread:
                 self._close(key, at, at)
 
     def _hold(self, key: EdgeKey, column_maps: tuple[str, ...], at: datetime) -> Period:
@@ -96,7 +112,7 @@ class Timeline:
 
 
 def _has_other_code(run: Report, period: Period) -> bool:
-    return run.code_id is not None and run.code_id != period.code_id
+    return run.shape.code_id not in (None, period.code_id)
 
 
 def _column_maps(known: Period | None, reported: str | None, run: Report) -> tuple[str, ...]:

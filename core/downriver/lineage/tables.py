@@ -197,7 +197,7 @@ edges = Table(
     Column("origin", Text, nullable=False),
     Column("valid_from", Time, nullable=False),
     Column("valid_to", Time),
-    # Made by a declaration, not by runs.
+    # Made by a manifest, a SQL file or another job's word, not by the job's own events.
     _flag("declared"),
     # The first_at of the run that closed it.
     Column("closed_by", Time),

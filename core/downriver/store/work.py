@@ -1,14 +1,17 @@
 """Work that is due is a row with a lease. A broker's message only wakes a worker to look here."""
 
 import logging
+import threading
 import time
 import uuid
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import Connection, Engine, text
+from sqlalchemy import Connection, Engine, select, text
+from sqlalchemy.exc import OperationalError
 
 from downriver.store import bulk
 from downriver.store.columns import among
@@ -17,6 +20,8 @@ from downriver.store.tables import work
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 20
+# Short, so that a dead worker's work is soon taken over. A live one renews it.
+LEASE = timedelta(seconds=20)
 LONGEST_BACKOFF = timedelta(minutes=10)
 
 # The second branch finds the work of a worker that died.
@@ -88,12 +93,7 @@ def claim(db: Connection, stage: Stage, now: datetime, limit: int, lease: timede
 def release(db: Connection, held: Claim, next_due: NextDue, *, failed: bool = False) -> None:
     """Gives a claim back. A key that was marked due in the meantime stays due."""
     ours = {"stage": held.stage.value, "keys": list(held.keys), "token": held.lease}
-    keys = db.scalars(
-        text("""
-            SELECT key FROM work WHERE stage = :stage AND key = ANY(:keys) AND lease = :token
-            ORDER BY key COLLATE "C" FOR UPDATE"""),
-        ours,
-    ).all()
+    keys = _lock(db, held)
     mark_each_due(db, held.stage, {key: next_due[key] for key in keys if key in next_due})
     db.execute(
         text("""
@@ -114,26 +114,57 @@ def drain(
     handle: Handler,
     *,
     batch: int = 1,
-    lease: timedelta = timedelta(minutes=1),
+    lease: timedelta = timedelta(minutes=10),
     now: datetime | None = None,
 ) -> int:
     """Works through a stage's due keys for a while, and returns how many it took.
 
-    `now` fixes the time, for replays and tests.
+    A claim's lease is renewed for as long as `lease`. `now` fixes the time, for replays and tests.
     """
     taken = 0
     deadline = time.monotonic() + DRAIN_SECONDS
     while time.monotonic() < deadline:
         at = now or datetime.now(UTC)
         with engine.begin() as db:
-            held = claim(db, stage, at, batch, lease)
+            held = claim(db, stage, at, batch, LEASE)
         if not held.keys:
             break
-        next_due, failed = _attempt(held, held.keys, handle, at)
+        with _renewing(engine, held, at, lease):
+            next_due, failed = _attempt(held, held.keys, handle, at)
         with engine.begin() as db:
             release(db, held, next_due, failed=failed)
         taken += len(held.keys)
     return taken
+
+
+@contextmanager
+def _renewing(engine: Engine, held: Claim, start: datetime, longest: timedelta) -> Iterator[None]:
+    finished = threading.Event()
+    began = time.monotonic()
+
+    def renew() -> None:
+        while not finished.wait(LEASE.total_seconds() / 4):
+            elapsed = timedelta(seconds=time.monotonic() - began)
+            if elapsed > longest:
+                return
+            # If the database is away, the lease runs out and the work is merely done twice.
+            with suppress(OperationalError), engine.begin() as db:
+                ours = among(work.c.key, _lock(db, held))
+                update = work.update().where(work.c.stage == held.stage, ours)
+                db.execute(update.values(leased_until=start + elapsed + LEASE))
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def _lock(db: Connection, held: Claim) -> Sequence[str]:
+    """The keys that the claim still holds."""
+    query = select(work.c.key).filter_by(stage=held.stage, lease=held.lease)
+    query = query.where(among(work.c.key, held.keys)).order_by(work.c.key.collate("C"))
+    return db.scalars(query.with_for_update()).all()
 
 
 def _attempt(

@@ -25,7 +25,7 @@ class Producer:
     # Whether a table that only its SQL names is sure to be a real dataset.
     sql_names_datasets: ClassVar[bool] = True
     # The origin of the edges of its job events.
-    declares_as: ClassVar[Origin] = Origin.DECLARATION
+    declares_as: ClassVar[Origin] = Origin.EVENT
     # Whether its runs only repeat what another producer may report better.
     is_fallback: ClassVar[bool] = False
 

@@ -1,0 +1,27 @@
+"""What happened to an incident, and who did it."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from downriver.incidents.tables import timeline
+from downriver.store.columns import among
+
+
+class Entry(NamedTuple):
+    at: datetime
+    type: str
+    actor: str | None
+    text: str
+
+
+def record(db: Connection, incident_id: int, entry: Entry) -> None:
+    db.execute(timeline.insert().values(incident_id=incident_id, **entry._asdict()))
+
+
+def entries(db: Connection, incident_ids: Collection[int]) -> list[Entry]:
+    query = select(*(timeline.c[field] for field in Entry._fields))
+    query = query.where(among(timeline.c.incident_id, incident_ids)).order_by(timeline.c.id)
+    return [Entry(*row) for row in db.execute(query)]
