@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 # Programs that scripts/install-programs takes from conda-forge land in .tools.
-export PATH := $(PATH):$(CURDIR)/.tools/bin
+export PATH := $(PATH):$(CURDIR)/.tools/conda/bin
 
 .PHONY: demo test lint format bench test-producers lock
 
