@@ -32,12 +32,11 @@ def measure(cluster, tables):
         migrate(engine := open_engine(cluster.url(store)))
         shop = Monitoring(engine, cluster.url(warehouse))
         names = [dataset_name(NAMESPACE, f"warehouse.public.t{n}") for n in range(tables)]
-        columns = ", ".join(f"n AS {column}" for column in COLUMNS)
+        rows = f"SELECT {', '.join(f'n AS {c}' for c in COLUMNS)} FROM generate_series(1, 50) n"
         for first in range(0, tables, 50):
             shop.sql(
                 ";".join(
-                    f"CREATE TABLE t{n} AS SELECT {columns} FROM generate_series(1, 50) n; ANALYZE t{n}"
-                    for n in range(first, first + 50)
+                    f"CREATE TABLE t{n} AS {rows}; ANALYZE t{n}" for n in range(first, first + 50)
                 )
             )
         with engine.begin() as db:

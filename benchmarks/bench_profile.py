@@ -15,7 +15,7 @@ from tests.support.monitoring import DAY, TODAY, Monitoring
 from tests.support.postgres import running_postgres
 
 ROWS = int(sys.argv[1]) if sys.argv[1:] else 3_000_000
-ROUNDS = 2
+ROUNDS = 3
 GOAL = 1.2
 
 NUMBERS = ("order_id", "customer_id", "quantity", "amount", "discount")

@@ -60,32 +60,30 @@ class ProfileQuery:
             outer += ["bucket", "MAX(seconds)"]
         if axis and axis.has_hours:
             inner.append(f"{axis.hour_of_day()} AS hour_of_day")
-            outer += [f"COUNT(CASE WHEN hour_of_day = {hour} THEN 1 END)" for hour in range(24)]
+            outer += [syntax.count_where(f"hour_of_day = {hour}") for hour in range(24)]
         for number, column in enumerate(columns):
             value = self._value(column)
             inner.append(f"{value} AS v{number}")
             if column.kind.is_number and (rank := syntax.rank(value, period)):
                 inner.append(f"{rank} AS r{number}")
+            if column.categories:
+                is_other = f"{value} NOT IN ({self.warehouse.literals(column.categories)})"
+                inner.append(f"CASE WHEN {is_other} THEN {value} END AS other{number}")
             outer += self.aggregates(column, number)
-        rows = f"SELECT {', '.join(inner)} FROM {self._rows()}"
-        if axis:
-            return (
-                f"SELECT {', '.join(outer)} FROM ({rows}{syntax.subquery_fence}) t GROUP BY bucket"
-            )
-        return f"SELECT {', '.join(outer)} FROM ({rows}) t"
+        rows = f"SELECT {', '.join(inner)} FROM {self._rows()}{syntax.subquery_fence}"
+        return f"SELECT {', '.join(outer)} FROM ({rows}) t{' GROUP BY bucket' if axis else ''}"
 
     def peek_sql(self, columns: Sequence[ProfiledColumn], limit: int) -> str:
         values = ", ".join(self._value(column) for column in columns)
         return f"SELECT {values} FROM {self._rows()} LIMIT {limit}"
 
     def aggregates(self, column: ProfiledColumn, number: int = 0) -> list[str]:
-        value = f"v{number}"
+        syntax, value = self.warehouse.syntax, f"v{number}"
         found = [f"COUNT({value})", *self._measures(column, number).values()]
-        if column.categories is not None:
-            literals = [self.warehouse.literal(each) for each in column.categories]
-            other = f"CASE WHEN {value} NOT IN ({', '.join(literals)}) THEN {value} END"
-            found += [f"COUNT(CASE WHEN {value} = {each} THEN 1 END)" for each in literals]
-            found += [f"MIN({other})", f"MAX({other})"]
+        if column.categories:
+            literals, other = map(self.warehouse.literal, column.categories), f"other{number}"
+            found += [syntax.count_where(f"{value} = {each}") for each in literals]
+            found += [f"MIN({other})", f"MAX({other})", syntax.distinct(other)]
         return found
 
     def read(self, columns: Sequence[ProfiledColumn], rows: Sequence[Sequence[Any]]) -> Profile:
@@ -106,9 +104,11 @@ class ProfileQuery:
                 for metric in metrics:
                     if (cell := next(cells)) is not None and math.isfinite(cell):
                         period.values[column.name, metric] = float(cell)
-                if column.categories is not None:
+                if column.categories:
                     counts = {each: int(next(cells)) for each in column.categories}
                     examples = sorted({next(cells), next(cells)} - {None})
+                    distinct = int(next(cells)) + sum(map(bool, counts.values()))
+                    period.values[column.name, Metric.DISTINCT_COUNT] = distinct
                     other = max(0, present - sum(counts.values()))
                     period.categories[column.name] = CategoryCounts(counts, other, examples)
             profile[start] = period
@@ -133,13 +133,13 @@ class ProfileQuery:
 
     def _measures(self, column: ProfiledColumn, number: int) -> dict[Metric, str]:
         syntax, value = self.warehouse.syntax, f"v{number}"
-        if column.kind is ValueType.OTHER:
+        if column.kind is ValueType.OTHER or column.categories:
             return {}
         measures = {Metric.DISTINCT_COUNT: syntax.distinct(value)}
         if column.kind.is_number:
             measures[Metric.MEAN] = syntax.mean(value)
         if column.kind.is_number and column.store_values:
             measures |= {Metric.MIN: f"MIN({value})", Metric.MAX: f"MAX({value})"}
-            for metric, share in QUANTILES.items():
-                measures[metric] = syntax.quantile(value, share, f"r{number}")
+            quantiles = syntax.quantiles(value, list(QUANTILES.values()), f"r{number}")
+            measures |= zip(QUANTILES, quantiles, strict=True)
         return measures

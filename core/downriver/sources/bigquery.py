@@ -1,7 +1,7 @@
 """BigQuery as a source."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from importlib import import_module
 from typing import Any
@@ -30,8 +30,10 @@ class BigQuerySyntax(Syntax):
     def distinct(self, value: str) -> str:
         return f"APPROX_COUNT_DISTINCT({value})"
 
-    def quantile(self, value: str, share: float, rank: str) -> str:
-        return f"APPROX_QUANTILES({value}, 100)[SAFE_OFFSET({round(100 * share)})]"
+    def quantiles(self, value: str, shares: Sequence[float], rank: str) -> list[str]:
+        return [
+            f"APPROX_QUANTILES({value}, 100)[SAFE_OFFSET({round(100 * share)})]" for share in shares
+        ]
 
     def sample(self, table: str, share: float) -> str:
         return f"{table} TABLESAMPLE SYSTEM ({100 * share:.6f} PERCENT)"

@@ -1,6 +1,6 @@
 """A Databricks SQL warehouse with Unity Catalog as a source."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from downriver.sources.hosted import Hosted
 from downriver.sources.syntax import Syntax, ValueType
@@ -19,8 +19,8 @@ class DatabricksSyntax(Syntax):
     def distinct(self, value: str) -> str:
         return f"APPROX_COUNT_DISTINCT({value})"
 
-    def quantile(self, value: str, share: float, rank: str) -> str:
-        return f"APPROX_PERCENTILE({value}, {share})"
+    def quantiles(self, value: str, shares: Sequence[float], rank: str) -> list[str]:
+        return [f"APPROX_PERCENTILE({value}, {share})" for share in shares]
 
     def sample(self, table: str, share: float) -> str:
         return f"{table} TABLESAMPLE ({100 * share:.6f} PERCENT)"

@@ -1,6 +1,6 @@
 """PostgreSQL as a source."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -59,6 +59,14 @@ class PostgresSyntax(Syntax):
     def text(self, column: str, kind: ValueType) -> str:
         return f'CAST({column} AS text) COLLATE "C"'
 
+    def count_where(self, condition: str) -> str:
+        return f"COUNT(*) FILTER (WHERE {condition})"
+
+    def quantiles(self, value: str, shares: Sequence[float], rank: str) -> list[str]:
+        # An aggregate that is repeated is computed once.
+        together = f"PERCENTILE_DISC(ARRAY{list(shares)}) WITHIN GROUP (ORDER BY {value})"
+        return [f"({together})[{place}]" for place in range(1, len(shares) + 1)]
+
     def sample(self, table: str, share: float) -> str:
         return f"{super().sample(table, share)} REPEATABLE (0)"
 
@@ -76,7 +84,9 @@ class Postgres(Warehouse):
         self._settings = (
             f"SET LOCAL statement_timeout = {max(1, int(timeout.total_seconds() * 1000))}; "
             f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT_SECONDS}s'; SET LOCAL TIME ZONE 'UTC'; "
-            "SET LOCAL standard_conforming_strings = on"
+            "SET LOCAL standard_conforming_strings = on; "
+            # Compiling hundreds of aggregates takes longer than it saves.
+            "SET LOCAL jit = off"
         )
         super().__init__(replace(locate(url), database=self._connection.info.dbname))
 

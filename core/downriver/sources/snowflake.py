@@ -1,6 +1,6 @@
 """Snowflake as a source."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from downriver.sources.hosted import Hosted
@@ -25,8 +25,8 @@ class SnowflakeSyntax(Syntax):
     def distinct(self, value: str) -> str:
         return f"APPROX_COUNT_DISTINCT({value})"
 
-    def quantile(self, value: str, share: float, rank: str) -> str:
-        return f"APPROX_PERCENTILE({value}, {share})"
+    def quantiles(self, value: str, shares: Sequence[float], rank: str) -> list[str]:
+        return [f"APPROX_PERCENTILE({value}, {share})" for share in shares]
 
 
 class Snowflake(Hosted):

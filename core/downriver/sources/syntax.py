@@ -1,6 +1,7 @@
 """The few SQL expressions of a profile that warehouses spell differently."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from enum import Enum, auto
 from typing import ClassVar
@@ -75,6 +76,9 @@ class Syntax:
         """Null in place of NaN and the infinities, which alone do not cancel themselves."""
         return f"CASE WHEN {column} - {column} = 0 THEN {column} END"
 
+    def count_where(self, condition: str) -> str:
+        return f"COUNT(CASE WHEN {condition} THEN 1 END)"
+
     def distinct(self, value: str) -> str:
         return f"COUNT(DISTINCT {value})"
 
@@ -82,11 +86,11 @@ class Syntax:
         return f"AVG({value})"
 
     def rank(self, value: str, partition: str | None) -> str | None:
-        """A window expression that `quantile` needs, where there is no aggregate for it."""
+        """A window expression that `quantiles` needs, where there is no aggregate for it."""
         return None
 
-    def quantile(self, value: str, share: float, rank: str) -> str:
-        return f"PERCENTILE_DISC({share}) WITHIN GROUP (ORDER BY {value})"
+    def quantiles(self, value: str, shares: Sequence[float], rank: str) -> list[str]:
+        return [f"PERCENTILE_DISC({share}) WITHIN GROUP (ORDER BY {value})" for share in shares]
 
     def sample(self, table: str, share: float) -> str:
         return f"{table} TABLESAMPLE SYSTEM ({100 * share:.6f})"
@@ -99,5 +103,5 @@ class RankingSyntax(Syntax):
         groups = ", ".join(filter(None, [partition, f"({value}) IS NULL"]))
         return f"CUME_DIST() OVER (PARTITION BY {groups} ORDER BY {value})"
 
-    def quantile(self, value: str, share: float, rank: str) -> str:
-        return f"MIN(CASE WHEN {rank} >= {share} THEN {value} END)"
+    def quantiles(self, value: str, shares: Sequence[float], rank: str) -> list[str]:
+        return [f"MIN(CASE WHEN {rank} >= {share} THEN {value} END)" for share in shares]
