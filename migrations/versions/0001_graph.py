@@ -341,8 +341,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("severity", sa.Text(), nullable=False),
         sa.Column("cause_id", sa.BigInteger(), nullable=False),
-        sa.Column("deeper_cause", JSONB(), nullable=True),
-        sa.Column("runners_up", JSONB(), server_default="[]", nullable=False),
+        sa.Column("explanation", JSONB(), nullable=False),
         sa.Column("owners", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("owners_reason", sa.Text(), nullable=False),
         sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
@@ -394,3 +393,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["finding_id"], ["findings.id"], name="probes_finding_id_fkey"),
         sa.PrimaryKeyConstraint("finding_id"),
     )
+    op.create_table(
+        "incident_reach",
+        sa.Column("dataset_id", sa.UUID(), nullable=False),
+        sa.Column("incident_id", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incidents.id"], name="incident_reach_incident_id_fkey"
+        ),
+        sa.PrimaryKeyConstraint("dataset_id", "incident_id"),
+    )
+    op.create_index("incident_reach_incident_id_idx", "incident_reach", ["incident_id"])

@@ -16,6 +16,7 @@ class Plan(NamedTuple):
 PLANS = {
     Stage.COLLECT: Plan(SCANS, 4),
     Stage.CHECK: Plan(SCANS, 2),
+    Stage.PROBE: Plan(SCANS, 1),
     Stage.JUDGE: Plan(ALERTS, 1),
     Stage.GROUP: Plan(ALERTS, 1),
     Stage.NOTIFY: Plan(ALERTS, 1),

@@ -10,6 +10,7 @@ from downriver.alerts.delivery import deliver_due
 from downriver.alerts.notify import notify_due
 from downriver.config.model import Config
 from downriver.incidents.grouping import group_due
+from downriver.incidents.probe_scan import probe_due
 from downriver.judge.checks.scan import check_due
 from downriver.judge.cycle import judge_due
 from downriver.metrics.collect import collect_due
@@ -22,6 +23,7 @@ WORK: dict[Stage, Callable[[Engine, Config], int]] = {
     Stage.CHECK: check_due,
     Stage.JUDGE: judge_due,
     Stage.GROUP: group_due,
+    Stage.PROBE: probe_due,
     Stage.NOTIFY: notify_due,
     Stage.DELIVER: deliver_due,
 }

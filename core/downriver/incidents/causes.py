@@ -2,61 +2,106 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
 
 import networkx as nx
 from sqlalchemy import Connection
 
 from downriver.findings.model import Finding, Kind, Level
 from downriver.findings.queries import StoredFinding
-from downriver.incidents.subgraph import Node, as_cause, as_symptom, upstream_subgraph
+from downriver.incidents.effects import LATE, WRONG, can_cause, is_same_fault, likelihood
+from downriver.incidents.subgraph import Node, Subgraph, as_cause, as_symptom
 from downriver.lineage.columns import Columns, overlaps
 from downriver.lineage.impact import Start, impact_of
+from downriver.lineage.jobs import with_ancestors
 from downriver.store.subjects import SubjectType
 
-_LATE = {Kind.FRESHNESS, Kind.VOLUME, Kind.RUN_MISSED, Kind.SLA_BREACHED, Kind.SLA_AT_RISK}
-_WRONG = {Kind.CHECK_FAILED, Kind.DISTRIBUTION, Kind.SLA_BREACHED}
+# A late or short table is so in every column, whichever one showed it.
+_OF_A_COLUMN = (Kind.SCHEMA_CHANGE, Kind.DISTRIBUTION, Kind.CHECK_FAILED)
 
-# What each kind of finding can bring about downstream. The likelier causes come first.
-EFFECTS: dict[Kind, set[Kind]] = {
-    Kind.SCHEMA_CHANGE: _WRONG | _LATE | {Kind.SCHEMA_CHANGE, Kind.RUN_FAILED},
-    Kind.RUN_FAILED: _LATE | {Kind.CHECK_FAILED, Kind.RUN_FAILED},
-    Kind.RUN_MISSED: _LATE | {Kind.CHECK_FAILED, Kind.RUN_FAILED},
-    Kind.FRESHNESS: _LATE | _WRONG,
-    Kind.VOLUME: _WRONG | {Kind.VOLUME, Kind.RUN_SLOW},
-    Kind.CHECK_FAILED: _WRONG | _LATE | {Kind.RUN_FAILED},
-    Kind.RUN_SLOW: _LATE - {Kind.VOLUME},
-    Kind.DISTRIBUTION: _WRONG,
-    Kind.SLA_BREACHED: {Kind.SLA_BREACHED, Kind.SLA_AT_RISK},
-    Kind.SLA_AT_RISK: {Kind.SLA_AT_RISK},
-    Kind.SOURCE_ERROR: set(),
-}
+_WHOLE_GRAPH = 10**9
 
-# A scan may notice a cause long after its effect. A run's failure is timed to the second.
-_NOTICED_LATE = timedelta(hours=24)
-_CLOCK_SKEW = timedelta(minutes=5)
+Reach = Mapping[str, Columns]
 
 
-def root_causes(db: Connection, findings: Sequence[StoredFinding]) -> dict[int, StoredFinding]:
-    """For each finding's id, the furthest finding upstream that explains it, or itself."""
-    by_id = {finding.id: finding for finding in findings}
-    explains = _explanations(db, findings)
-    # Findings that explain each other, on one dataset or in a cycle, stand or fall together.
-    groups = nx.condensation(explains)
-    roots: dict[int, StoredFinding] = {}
-    root_of_group: dict[int, StoredFinding] = {}
-    for group in nx.topological_sort(groups):
-        members = groups.nodes[group]["members"]
-        above = [root_of_group[each] for each in groups.predecessors(group)]
-        root_of_group[group] = min(above or [by_id[each] for each in members], key=likelihood)
-        roots |= dict.fromkeys(members, root_of_group[group])
-    return roots
+class Causes:
+    """The graph in which each finding points at those that it explains."""
 
+    def __init__(self, db: Connection, findings: Sequence[StoredFinding]) -> None:
+        self._db = db
+        self._findings = {finding.id: finding for finding in findings}
+        self._reaches: dict[int, Reach] = {}
+        self.lineage = Subgraph(db, findings)
+        self._explains: nx.DiGraph[int] = nx.DiGraph()
+        self._explains.add_nodes_from(self._findings)
+        self._follow_data()
+        self._follow_order()
 
-def likelihood(finding: StoredFinding) -> tuple[bool, int, datetime, int]:
-    """Sorts the likeliest cause first."""
-    is_warning = finding.level is Level.WARNING
-    return is_warning, list(EFFECTS).index(finding.kind), finding.since, finding.id
+    def roots(self) -> dict[int, StoredFinding]:
+        """For each finding's id, the furthest finding upstream that explains it, or itself."""
+        # Findings that explain each other, on one dataset or in a cycle, stand or fall together.
+        groups = nx.condensation(self._explains)
+        root_of: dict[int, StoredFinding] = {}
+        for group in nx.topological_sort(groups):
+            members = [self._findings[each] for each in groups.nodes[group]["members"]]
+            above = [root_of[each] for each in groups.predecessors(group)]
+            root_of[group] = min(above or members, key=likelihood)
+        return {finding: root_of[group] for finding, group in groups.graph["mapping"].items()}
+
+    def rivals(self, members: Sequence[StoredFinding]) -> list[StoredFinding]:
+        """Findings elsewhere that would also explain one of these."""
+        ids = {finding.id for finding in members} & self._findings.keys()
+        others = {other for each in ids for other in self._explains.predecessors(each)} - ids
+        return sorted((self._findings[each] for each in others), key=likelihood)
+
+    def _follow_data(self) -> None:
+        placed: dict[Node, list[StoredFinding]] = defaultdict(list)
+        for finding in self._findings.values():
+            placed[as_cause(finding)].append(finding)
+        for symptom in self._findings.values():
+            beside = [each for each in placed[as_cause(symptom)] if is_same_fault(each, symptom)]
+            upstream = self.lineage.upstream_of(as_symptom(symptom), symptom.since)
+            feeding = [
+                cause
+                for node in upstream.keys() & placed.keys()
+                for cause in placed[node]
+                if can_cause(cause, symptom) and self._reaches_by_column(cause, symptom)
+            ]
+            self._explains.add_edges_from((cause.id, symptom.id) for cause in (*beside, *feeding))
+
+    def _follow_order(self) -> None:
+        """What is late may just wait for a job, with no data between them."""
+        findings = self._findings.values()
+        waiting = [each for each in findings if each.kind in LATE or each.kind is Kind.RUN_SLOW]
+        # Only the causes that are left need their blast radius walked.
+        for cause in {root.id: root for root in self.roots().values()}.values() if waiting else ():
+            start = start_of(cause)
+            others = [each for each in waiting if each is not cause]
+            if not others or not (start.job_ids or start.blocking_job_ids):
+                continue
+            parents = with_ancestors(self._db, start.job_ids) - {cause.subject_id}
+            for symptom in others:
+                slowed = symptom.kind is Kind.RUN_SLOW and symptom.subject_id in parents
+                if slowed or (
+                    can_cause(cause, symptom) and symptom.subject_id in self._reach(cause)
+                ):
+                    self._explains.add_edge(cause.id, symptom.id)
+
+    def _reaches_by_column(self, cause: StoredFinding, symptom: Finding) -> bool:
+        # A bad column may stop a job, and so delay tables that never use it.
+        if start_of(cause).column is None or symptom.kind in LATE - WRONG:
+            return True
+        reach = self._reach(cause)
+        if symptom.subject_id not in reach:
+            return False
+        columns = reach[symptom.subject_id]
+        return columns is None or symptom.column is None or overlaps(symptom.column, columns)
+
+    def _reach(self, cause: StoredFinding) -> Reach:
+        if cause.id not in self._reaches:
+            impact = impact_of(self._db, start_of(cause), limit=_WHOLE_GRAPH)
+            jobs: Reach = dict.fromkeys(job.id for job in impact.jobs)
+            self._reaches[cause.id] = {**jobs, **{d.id: how.columns for d, how in impact.datasets}}
+        return self._reaches[cause.id]
 
 
 def start_of(finding: Finding) -> Start:
@@ -65,75 +110,10 @@ def start_of(finding: Finding) -> Start:
         return Start(job_ids=[finding.subject_id])
     if finding.subject_type is SubjectType.SOURCE:
         return Start()
-    # A late or short table is so in every column, whichever one showed it.
-    by_column = finding.kind in (Kind.SCHEMA_CHANGE, Kind.DISTRIBUTION, Kind.CHECK_FAILED)
+    # A job that runs a check fails with it, and holds up those that wait for it.
+    blocks = finding.kind is Kind.CHECK_FAILED and finding.level is Level.FAILING
     return Start(
         dataset_id=finding.subject_id,
-        column=finding.column if by_column else None,
-        blocking_job_ids=[finding.job_id]
-        if finding.job_id and finding.level is Level.FAILING
-        else (),
+        column=finding.column if finding.kind in _OF_A_COLUMN else None,
+        blocking_job_ids=[finding.job_id] if blocks and finding.job_id else (),
     )
-
-
-def _explanations(db: Connection, findings: Sequence[StoredFinding]) -> "nx.DiGraph[int]":
-    lineage = upstream_subgraph(db, findings)
-    symptoms: dict[Node, list[StoredFinding]] = defaultdict(list)
-    for finding in findings:
-        symptoms[as_symptom(finding)].append(finding)
-    late = [finding for finding in findings if finding.kind in _LATE]
-
-    explains: nx.DiGraph[int] = nx.DiGraph()
-    explains.add_nodes_from(finding.id for finding in findings)
-    for cause in findings:
-        downstream = symptoms.keys() & nx.descendants(lineage, as_cause(cause))
-        fed = [each for node in downstream for each in symptoms[node]]
-        beside = [each for each in symptoms[as_symptom(cause)] if _is_same_fault(cause, each)]
-        explained = [*beside, *_explained_downstream(db, cause, fed, late)]
-        explains.add_edges_from((cause.id, symptom.id) for symptom in explained)
-    return explains
-
-
-def _explained_downstream(
-    db: Connection, cause: Finding, fed: Sequence[StoredFinding], late: Sequence[StoredFinding]
-) -> list[StoredFinding]:
-    """`fed` are the findings that its data flows to. Those in `late` may also just wait for it."""
-    start = start_of(cause)
-    fed = [each for each in fed if _can_cause(cause, each)]
-    blocks = start.job_ids or start.blocking_job_ids
-    waiting = [each for each in late if blocks and _can_cause(cause, each)]
-    if not waiting and (start.column is None or not fed):
-        return fed
-    impact = impact_of(db, start)
-    reached: dict[str, Columns] = dict.fromkeys(job.id for job in impact.jobs)
-    reached |= {dataset.id: how.columns for dataset, how in impact.datasets}
-    if start.column is not None and not impact.truncated:
-        # A bad column may stop a job, and so delay tables that never use it.
-        fed = [each for each in fed if each.kind in _LATE - _WRONG or _is_among(each, reached)]
-    return [*fed, *(each for each in waiting if each.subject_id in reached)]
-
-
-def _can_cause(cause: Finding, symptom: Finding) -> bool:
-    # A warning explains only warnings, and a failure to measure explains nothing.
-    if cause.level is not Level.FAILING and not cause.level is symptom.level is Level.WARNING:
-        return False
-    slack = _CLOCK_SKEW if cause.kind is Kind.RUN_FAILED else _NOTICED_LATE
-    return symptom.kind in EFFECTS[cause.kind] and cause.since <= symptom.since + slack
-
-
-def _is_same_fault(cause: Finding, symptom: Finding) -> bool:
-    """Two findings on one subject."""
-    if cause.kind is symptom.kind and cause.level is symptom.level:
-        return abs(cause.since - symptom.since) <= _NOTICED_LATE
-    other_columns = cause.column and symptom.column and cause.column != symptom.column
-    # A breaking change comes with harmless ones, and a failed run may first have been slow.
-    related = cause.kind is symptom.kind or cause.subject_type is SubjectType.JOB
-    lesser = related and cause.level is Level.FAILING
-    return lesser or (_can_cause(cause, symptom) and not (other_columns and symptom.kind in _WRONG))
-
-
-def _is_among(symptom: Finding, reached: Mapping[str, Columns]) -> bool:
-    if symptom.subject_id not in reached:
-        return False
-    columns = reached[symptom.subject_id]
-    return columns is None or symptom.column is None or overlaps(symptom.column, columns)

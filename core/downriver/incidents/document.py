@@ -8,7 +8,10 @@ from sqlalchemy import Connection
 from downriver.config.model import Config
 from downriver.findings.queries import StoredFinding
 from downriver.incidents.assess import Assessment
+from downriver.incidents.explanation import Cause, Explanation
+from downriver.incidents.harm import Harm
 from downriver.incidents.records import Incident, absorbed_by
+from downriver.lineage.consumers import inputs_of
 from downriver.lineage.datasets import Dataset, datasets_by_id
 from downriver.lineage.impact_document import impact_document
 from downriver.lineage.jobs import Job, jobs_by_id
@@ -31,33 +34,70 @@ def incident_document(
     assessment: Assessment,
     most: int | None = BRIEF,
 ) -> dict[str, Any]:
-    findings, cause = assessment.findings[:most], assessment.cause
-    ids = {each for finding in findings for each in (finding.subject_id, finding.job_id) if each}
-    named: Named = {**datasets_by_id(db, ids), **jobs_by_id(db, ids)}
-    impact = impact_document(assessment.impact, Owners(db, config))
-    lists = ("datasets", "jobs", "consumers")
+    findings, explanation = assessment.findings[:most], incident.explanation
+    cause = explanation.cause
+    ids = {each for finding in findings for each in (finding.subject_id, finding.job_id)}
+    ids |= {
+        each for one in (cause, *explanation.runners_up) for each in (one.dataset_id, one.job_id)
+    }
+    known = [each for each in ids if each]
+    named: Named = {**datasets_by_id(db, known), **jobs_by_id(db, known)}
+    impact = _impact(db, config, assessment)
+    lists = ("datasets", "jobs", "consumers", "slas")
     return {
         "id": str(incident.id),
-        "url": f"{config.public_url()}/api/v1/incidents/{incident.id}",
+        "url": incident_url(config, incident),
         "state": incident.state,
         "severity": incident.severity,
         "title": shortened(cause.message.removesuffix("."), _TITLE_LENGTH),
         "opened_at": rfc3339(incident.opened_at),
+        "acknowledged_at": incident.acknowledged_at and rfc3339(incident.acknowledged_at),
         "resolved_at": incident.resolved_at and rfc3339(incident.resolved_at),
+        "assignee": incident.assignee,
         "owners": incident.owners,
         "owners_reason": incident.owners_reason,
         "absorbed": [str(each) for each in absorbed_by(db, incident.id)],
         "root_cause": {
+            **_cause(cause, named),
             "dataset": _name(assessment.dataset),
-            "column": cause.column,
-            "job": _name(named.get(cause.subject_id)) if _is_job(cause) else None,
-            "kind": cause.kind,
-            "since": rfc3339(cause.since),
-            "evidence": _evidence(assessment),
+            "evidence": _evidence(explanation, assessment),
+            "runners_up": [_cause(each, named) for each in explanation.runners_up],
         },
         "findings": [_finding(finding, named) for finding in findings],
         "impact": impact | {key: impact[key][:most] for key in (*lists, "owners")},
         "totals": {"findings": len(assessment.findings)} | {key: len(impact[key]) for key in lists},
+    }
+
+
+def incident_url(config: Config, incident: Incident) -> str:
+    return f"{config.public_url()}/api/v1/incidents/{incident.id}"
+
+
+def _impact(db: Connection, config: Config, assessment: Assessment) -> dict[str, Any]:
+    """What an SLA or a critical consumer depends on comes first, then what has bad data."""
+    impact = impact_document(assessment.impact, Owners(db, config))
+    critical = inputs_of(db, [each.id for each in assessment.impact.consumers if each.is_critical])
+    for dataset in impact["datasets"]:
+        dataset["state"] = assessment.states[dataset["id"]]
+    impact["datasets"].sort(
+        key=lambda each: (
+            each["id"] not in critical and each["id"] not in assessment.slas,
+            each["state"] is not Harm.BAD_DATA,
+        )
+    )
+    impact["slas"] = sorted({name for names in assessment.slas.values() for name in names})
+    return impact
+
+
+def _cause(cause: Cause, named: Named) -> dict[str, Any]:
+    return {
+        "kind": cause.kind,
+        "dataset": _name(named.get(cause.dataset_id or "")),
+        "column": cause.column,
+        "job": _name(named.get(cause.job_id or "")),
+        "since": rfc3339(cause.since),
+        "message": cause.message,
+        "diff": cause.diff,
     }
 
 
@@ -88,14 +128,14 @@ def _finding(finding: StoredFinding, named: Named) -> dict[str, Any]:
     }
 
 
-def _evidence(assessment: Assessment) -> list[str]:
-    cause, *others = assessment.findings
-    sentences = [cause.message]
+def _evidence(explanation: Explanation, assessment: Assessment) -> list[str]:
+    cause = explanation.cause
+    sentences = [cause.message, *explanation.evidence]
+    others = [f for f in assessment.findings if not any(f.message in each for each in sentences)]
     for other in others[:_SYMPTOMS_IN_EVIDENCE]:
-        where = "Also" if other.subject_id == cause.subject_id else "Downstream of it"
+        beside = other.subject_id in (cause.dataset_id, cause.job_id)
+        where = "Also" if beside else "Downstream of it"
         sentences.append(f"{where}, at {moment(other.since)}: {other.message}")
     if unlisted := len(others[_SYMPTOMS_IN_EVIDENCE:]):
         sentences.append(f"It explains {count_of(unlisted, 'more finding')}.")
-    if cause.subject_type is not SubjectType.SOURCE:
-        sentences.append("No finding further upstream explains it.")
     return sentences

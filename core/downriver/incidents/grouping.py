@@ -1,6 +1,6 @@
-"""Puts findings that share a root cause into one incident, and resolves it when they are gone."""
+"""The group stage: puts findings that share a root cause into one incident."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
@@ -8,11 +8,17 @@ from sqlalchemy import Connection, Engine
 
 from downriver.config.model import Config
 from downriver.findings.queries import StoredFinding, open_findings
-from downriver.incidents import records
-from downriver.incidents.assess import Assessment, assess
-from downriver.incidents.causes import root_causes
+from downriver.incidents import life_cycle, records, timeline
+from downriver.incidents.causes import Causes
+from downriver.incidents.investigation import Investigation
+from downriver.incidents.life_cycle import reassess
+from downriver.incidents.probing import ask_for_probes, awaited_until
 from downriver.incidents.records import Incident, State
+from downriver.incidents.timeline import Entry
 from downriver.store import locks, work
+from downriver.wording import count_of
+
+__all__ = ["group_due", "reassess"]
 
 
 def group_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
@@ -25,58 +31,96 @@ def group_due(engine: Engine, config: Config, now: datetime | None = None) -> in
     return work.drain(engine, work.Stage.GROUP, handle, batch=5000, now=now)
 
 
-def reassess(db: Connection, config: Config, incident: Incident, now: datetime) -> Assessment:
-    """Brings an incident up to date. The caller holds the lock on incidents."""
-    assessment = assess(db, config, incident)
-    if incident.state != State.RESOLVED:
-        recovered = all(finding.resolved_at for finding in assessment.findings)
-        records.update_incident(
-            db,
-            incident.id,
-            severity=assessment.severity,
-            owners=list(assessment.owners.names),
-            owners_reason=assessment.owners.reason,
-            **({"state": State.RESOLVED, "resolved_at": now} if recovered else {}),
-        )
-    return assessment
-
-
 def _group(db: Connection, config: Config, subject_ids: Collection[str], now: datetime) -> None:
-    touched = records.unresolved_about(db, subject_ids) | _join_causes(db, open_findings(db), now)
+    findings = life_cycle.without_dismissed(db, open_findings(db), now)
+    causes = Causes(db, findings)
+    touched = records.unresolved_about(db, subject_ids) | _join_findings(db, causes, now)
+    touched |= _investigate(db, config, causes, touched, now)
     due = {}
     for incident in records.incidents_by_id(db, touched).values():
         if incident.absorbed_by is None:
-            findings = reassess(db, config, incident, now).findings
-            recovered = all(finding.resolved_at for finding in findings)
-            due[str(incident.id)] = now if recovered else now + config.alerts.group_wait
+            reassess(db, config, incident, now)
+            due[str(incident.id)] = _worth_telling_at(db, config, incident.id, now)
     work.mark_each_due(db, work.Stage.NOTIFY, due)
 
 
-def _join_causes(db: Connection, findings: Sequence[StoredFinding], now: datetime) -> set[int]:
+def _worth_telling_at(db: Connection, config: Config, incident_id: int, now: datetime) -> datetime:
+    incident = records.incidents_by_id(db, [incident_id])[incident_id]
+    if incident.state == State.RESOLVED:
+        return now
+    first_word = incident.opened_at + config.alerts.group_wait
+    at = first_word if first_word > now else now + config.alerts.group_wait
+    return max(at, awaited_until(db, incident) or at)
+
+
+def _join_findings(db: Connection, causes: Causes, now: datetime) -> set[int]:
     """Returns the incidents that changed.
 
     A finding never leaves its incident, so symptoms stay together after their cause is mended.
     """
-    roots = root_causes(db, findings)
+    roots = causes.roots()
     homes = records.incident_of(db, roots)
-    causes = {each.cause_id for each in records.incidents_by_id(db, set(homes.values())).values()}
-    # What must be with each root: new findings, and the causes of incidents that it explains.
-    followers: dict[int, list[int]] = defaultdict(list)
-    for finding_id, root in roots.items():
-        if finding_id not in homes or (finding_id in causes and finding_id != root.id):
-            followers[root.id].append(finding_id)
+    leading = {each.cause_id for each in records.incidents_by_id(db, set(homes.values())).values()}
+    # What must be with each root: new findings, and those that lead an incident which it explains.
+    followers: dict[StoredFinding, list[int]] = defaultdict(list)
+    for finding_id, root in sorted(roots.items()):
+        if finding_id not in homes or (finding_id in leading and finding_id != root.id):
+            followers[root].append(finding_id)
+    return {_gather(db, root, finding_ids, now) for root, finding_ids in followers.items()}
 
-    changed = set()
-    for root_id, finding_ids in sorted(followers.items()):
-        homes = records.incident_of(db, [root_id, *finding_ids])
-        involved = records.incidents_by_id(db, set(homes.values()))
-        # The oldest goes on, since its id is the one that people were told.
-        survivor = min(involved, default=None) or records.open_incident(db, root_id, now)
-        cause_id = involved[homes[root_id]].cause_id if root_id in homes else root_id
-        if cause_id in finding_ids:
-            cause_id = root_id
-        records.absorb(db, survivor, involved.keys() - {survivor}, now)
-        records.attach(db, survivor, {root_id, *finding_ids})
-        records.update_incident(db, survivor, cause_id=cause_id)
-        changed.add(survivor)
-    return changed
+
+def _gather(db: Connection, root: StoredFinding, finding_ids: list[int], now: datetime) -> int:
+    homes = records.incident_of(db, [root.id, *finding_ids])
+    involved = records.incidents_by_id(db, set(homes.values()))
+    if root.id not in homes and (earlier := life_cycle.take_up_again(db, root, now)):
+        involved[earlier.id] = earlier
+    if not involved:
+        incident_id = life_cycle.open_incident(db, root, now)
+    else:
+        incident_id = _merge(db, list(involved.values()), now)
+    keeps_its_lead = root.id in homes and involved[homes[root.id]].cause_id not in finding_ids
+    lead = involved[homes[root.id]].cause_id if keeps_its_lead else root.id
+    records.update_incident(db, incident_id, cause_id=lead)
+    records.attach(db, incident_id, {root.id, *finding_ids})
+    if involved and (new := {root.id, *finding_ids} - homes.keys()):
+        joined = f"{count_of(len(new), 'finding')} joined."
+        timeline.record(db, incident_id, Entry(now, "findings_joined", None, joined))
+    return incident_id
+
+
+def _merge(db: Connection, incidents: Sequence[Incident], now: datetime) -> int:
+    """The oldest goes on, since its id is the one that people were told."""
+    survivor, *others = sorted(incident.id for incident in incidents)
+    if others:
+        records.absorb(db, survivor, others, now)
+        absorbed = f"It absorbed {count_of(len(others), 'incident')} with the same cause."
+        timeline.record(db, survivor, Entry(now, "absorbed", None, absorbed))
+    return survivor
+
+
+def _investigate(
+    db: Connection, config: Config, causes: Causes, touched: Collection[int], now: datetime
+) -> set[int]:
+    """Explains the touched incidents, and merges those that one deduced cause lies behind."""
+    incidents = {each.id: each for each in records.unresolved(db)}
+    members = {key: records.findings_of(db, key) for key in incidents if key in touched}
+    # Once its lead has resolved, what was found out while it was open stands.
+    leads = {
+        key: finding
+        for key, findings in members.items()
+        for finding in findings
+        if finding.id == incidents[key].cause_id and not finding.resolved_at
+    }
+    trails = ask_for_probes(db, config, leads.values(), now)
+    inquiries = {key: Investigation(db, causes, f, trails.get(f.id)) for key, f in leads.items()}
+    votes = Counter(each.cause_key for key, each in incidents.items() if key not in inquiries)
+    votes.update(s.cause.key for each in inquiries.values() for s in each.suspects if s.is_strong)
+    for key, inquiry in inquiries.items():
+        explanation = inquiry.explanation(members[key], votes)
+        incidents[key] = life_cycle.explain(db, incidents[key], explanation, now)
+
+    sharing = defaultdict(list)
+    for incident in incidents.values():
+        if (cause := incident.explanation.cause).is_deduced:
+            sharing[cause.key, cause.column, cause.job_id and cause.since].append(incident)
+    return {_merge(db, each, now) for each in sharing.values() if len(each) > 1}

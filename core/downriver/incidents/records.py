@@ -1,17 +1,19 @@
 """Reads and writes incidents."""
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+import msgspec
+from sqlalchemy import Connection, or_, select
 
 from downriver.errors import NotFoundError
 from downriver.findings.model import Severity
 from downriver.findings.queries import StoredFinding, findings_by_id
 from downriver.findings.tables import findings
-from downriver.incidents.tables import incident_findings, incidents
+from downriver.incidents.explanation import Cause, Explanation
+from downriver.incidents.tables import incident_findings, incident_reach, incidents
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.paging import Page, Window, fetch_page
@@ -28,8 +30,7 @@ class Incident(NamedTuple):
     state: str
     severity: str
     cause_id: int
-    deeper_cause: dict[str, Any] | None
-    runners_up: list[dict[str, Any]]
+    explanation: Explanation
     owners: list[str]
     owners_reason: str
     opened_at: datetime
@@ -42,14 +43,17 @@ class Incident(NamedTuple):
     @property
     def cause_key(self) -> str:
         """Changes when, and only when, the root cause moves."""
-        if self.deeper_cause is None:
-            return f"finding {self.cause_id}"
-        return " ".join(str(self.deeper_cause[key]) for key in ("kind", "dataset_id", "job_id"))
+        return self.explanation.cause.key
+
+
+def _incident(row: Sequence[Any]) -> Incident:
+    incident = Incident._make(row[: len(Incident._fields)])
+    return incident._replace(explanation=msgspec.convert(incident.explanation, Explanation))
 
 
 def incidents_by_id(db: Connection, ids: Collection[int]) -> dict[int, Incident]:
     rows = db.execute(select(incidents).where(among(incidents.c.id, ids)).order_by(incidents.c.id))
-    return {row.id: Incident(*row) for row in rows}
+    return {row.id: _incident(row) for row in rows}
 
 
 def get_incident(db: Connection, incident_id: str) -> Incident:
@@ -65,7 +69,7 @@ def list_incidents(db: Connection, window: Window, state: str | None = None) -> 
     query = select(incidents).where(incidents.c.absorbed_by.is_(None))
     query = query.filter_by(state=state) if state else query
     page = fetch_page(db, query, [incidents.c.id], window, descending=True)
-    return page.map(lambda row: Incident._make(row[:-1]))
+    return page.map(_incident)
 
 
 def findings_of(db: Connection, incident_id: int) -> list[StoredFinding]:
@@ -92,10 +96,57 @@ def unresolved_about(db: Connection, subject_ids: Collection[str]) -> set[int]:
     return set(db.scalars(query))
 
 
-def open_incident(db: Connection, cause_id: int, now: datetime) -> int:
+def unresolved(db: Connection) -> list[Incident]:
+    query = select(incidents).where(among(incidents.c.state, [State.OPEN, State.ACKNOWLEDGED]))
+    return [_incident(row) for row in db.execute(query.order_by(incidents.c.id))]
+
+
+def unresolved_reaching(db: Connection, dataset_ids: Collection[str]) -> list[Incident]:
+    reaching = select(incident_reach.c.incident_id).where(
+        among(incident_reach.c.dataset_id, dataset_ids)
+    )
+    return list(incidents_by_id(db, db.scalars(reaching).all()).values())
+
+
+def set_reach(db: Connection, incident_id: int, dataset_ids: Collection[str]) -> None:
+    stored = set(db.scalars(select(incident_reach.c.dataset_id).filter_by(incident_id=incident_id)))
+    if gone := stored.difference(dataset_ids):
+        outdated = among(incident_reach.c.dataset_id, gone)
+        db.execute(incident_reach.delete().filter_by(incident_id=incident_id).where(outdated))
+    rows = [{"dataset_id": each, "incident_id": incident_id} for each in set(dataset_ids) - stored]
+    bulk.insert(db, incident_reach, rows)
+
+
+def that_had(
+    db: Connection, finding: StoredFinding, within: timedelta, now: datetime
+) -> int | None:
+    """The incident in which the same thing was wrong a short while ago."""
+    query = (
+        select(incidents.c.id)
+        .join(incident_findings, incident_findings.c.incident_id == incidents.c.id)
+        .join(findings, findings.c.id == incident_findings.c.finding_id)
+        .filter_by(subject_id=finding.subject_id, kind=finding.kind, rule=finding.rule)
+        .where(
+            findings.c.column.is_not_distinct_from(finding.column),
+            findings.c.evidence_at >= finding.since - within,
+            or_(incidents.c.resolved_at.is_(None), incidents.c.resolved_at >= now - within),
+        )
+    )
+    incident_id: int | None = db.scalar(query.order_by(incidents.c.id.desc()).limit(1))
+    return incident_id
+
+
+def open_incident(db: Connection, cause: StoredFinding, now: datetime) -> int:
     """Its severity and owners are filled in when it is first assessed."""
-    blank = {"severity": Severity.LOW, "owners": [], "owners_reason": ""}
-    new = incidents.insert().values(state=State.OPEN, cause_id=cause_id, opened_at=now, **blank)
+    new = incidents.insert().values(
+        state=State.OPEN,
+        opened_at=now,
+        cause_id=cause.id,
+        explanation=Explanation(Cause.of(cause)),
+        severity=Severity.LOW,
+        owners=[],
+        owners_reason="",
+    )
     incident_id: int = db.execute(new.returning(incidents.c.id)).scalar_one()
     return incident_id
 
@@ -108,6 +159,7 @@ def attach(db: Connection, incident_id: int, finding_ids: Collection[int]) -> No
 def absorb(db: Connection, incident_id: int, others: Collection[int], now: datetime) -> None:
     of_others = among(incident_findings.c.incident_id, others)
     db.execute(incident_findings.update().where(of_others).values(incident_id=incident_id))
+    db.execute(incident_reach.delete().where(among(incident_reach.c.incident_id, others)))
     earlier = incidents.update().where(among(incidents.c.absorbed_by, others))
     db.execute(earlier.values(absorbed_by=incident_id))
     absorbed = incidents.update().where(among(incidents.c.id, others))

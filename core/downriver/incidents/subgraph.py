@@ -1,14 +1,17 @@
-"""The part of the lineage graph that lies upstream of some findings."""
+"""The part of the lineage graph that lies upstream of some findings, over time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 import networkx as nx
 from sqlalchemy import Connection
 
 from downriver.findings.model import Finding
-from downriver.lineage.steps import Direction, edges_of_jobs, steps_from
+from downriver.lineage.steps import EdgePeriod, periods_into
 from downriver.store.subjects import SubjectType
+
+DATA, READS, WRITES = "data", "reads", "writes"
 
 
 class Node(NamedTuple):
@@ -19,27 +22,48 @@ class Node(NamedTuple):
 
 
 def as_cause(finding: Finding) -> Node:
-    is_job = finding.subject_type is SubjectType.JOB
-    return Node("writes" if is_job else "data", finding.subject_id)
+    return Node(WRITES if finding.subject_type is SubjectType.JOB else DATA, finding.subject_id)
 
 
 def as_symptom(finding: Finding) -> Node:
-    is_job = finding.subject_type is SubjectType.JOB
-    return Node("reads" if is_job else "data", finding.subject_id)
+    return Node(READS if finding.subject_type is SubjectType.JOB else DATA, finding.subject_id)
 
 
-def upstream_subgraph(db: Connection, findings: Collection[Finding]) -> "nx.DiGraph[Node]":
-    graph: nx.DiGraph[Node] = nx.DiGraph()
-    graph.add_nodes_from(node for each in findings for node in (as_cause(each), as_symptom(each)))
-    job_ids = {each.subject_id for each in findings if each.subject_type is SubjectType.JOB}
-    for edge in edges_of_jobs(db, job_ids):
-        if edge.input_id:
-            graph.add_edge(Node("data", edge.input_id), Node("reads", edge.job_id))
-    visited: set[str] = set()
-    while frontier := {node.id for node in graph if node.side == "data"} - visited:
-        visited |= frontier
-        for step in steps_from(db, frontier, Direction.UPSTREAM):
-            graph.add_edge(Node("writes", step.job_id), Node("data", step.near))
-            if step.far:
-                graph.add_edge(Node("data", step.far), Node("data", step.near))
-    return graph
+class Subgraph:
+    def __init__(self, db: Connection, findings: Collection[Finding]) -> None:
+        self._graph: nx.MultiDiGraph[Node] = nx.MultiDiGraph()
+        self._graph.add_nodes_from(map(as_symptom, findings))
+        if not findings:
+            return
+        since = min(finding.since for finding in findings)
+        job_ids = {each.subject_id for each in findings if each.subject_type is SubjectType.JOB}
+        for edge in periods_into(db, since, job_ids=job_ids):
+            self._add(edge, Node(DATA, edge.input_id or ""), Node(READS, edge.job_id))
+        visited = {""}
+        while frontier := {node.id for node in self._graph if node.side == DATA} - visited:
+            visited |= frontier
+            for edge in periods_into(db, since, main_ids=frontier):
+                output = Node(DATA, edge.output_id or "")
+                self._add(edge, Node(WRITES, edge.job_id), output)
+                self._add(edge, Node(DATA, edge.input_id or ""), output)
+
+    def upstream_of(
+        self, node: Node, at: datetime, most_steps: int | None = None
+    ) -> dict[Node, int]:
+        """How many steps away each ancestor was, in the graph as it stood at that time."""
+        steps = {node: 0}
+        walk = nx.generic_bfs_edges(self._graph, node, lambda n: self._feeding(n, at), most_steps)
+        for near, far in walk if node in self._graph else ():
+            steps[far] = steps[near] + 1
+        del steps[node]
+        return steps
+
+    def _feeding(self, node: Node, at: datetime) -> Iterator[Node]:
+        edges = [(far, data["edge"]) for far, _, data in self._graph.in_edges(node, data=True)]
+        # Where nothing is known of that time, today's lineage is the best guess.
+        then = [far for far, edge in edges if edge.held_at(at)]
+        return iter(then or [far for far, edge in edges if edge.valid_to is None])
+
+    def _add(self, edge: EdgePeriod, far: Node, near: Node) -> None:
+        if far.id:
+            self._graph.add_edge(far, near, edge=edge)

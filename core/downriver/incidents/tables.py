@@ -1,7 +1,7 @@
 from sqlalchemy import ARRAY, BigInteger, Column, ForeignKey, Identity, Index, Integer, Table, Text
 
 from downriver.findings.tables import findings
-from downriver.store.columns import Json, Time, UserText, metadata
+from downriver.store.columns import Id, Json, Time, UserText, metadata
 
 incidents = Table(
     "incidents",
@@ -9,10 +9,9 @@ incidents = Table(
     Column("id", BigInteger, Identity(), primary_key=True),
     Column("state", Text, nullable=False),
     Column("severity", Text, nullable=False),
-    # The finding furthest upstream, and what lies behind it, if anything is known to.
+    # The finding furthest upstream, and the root cause: that finding, or what lies behind it.
     Column("cause_id", BigInteger, ForeignKey(findings.c.id), nullable=False),
-    Column("deeper_cause", Json),
-    Column("runners_up", Json, nullable=False, server_default="[]"),
+    Column("explanation", Json, nullable=False),
     Column("owners", ARRAY(Text), nullable=False),
     Column("owners_reason", UserText, nullable=False),
     Column("opened_at", Time, nullable=False),
@@ -56,4 +55,13 @@ probes = Table(
     Column("asked_at", Time, nullable=False),
     # Null until it has run.
     Column("result", Json),
+)
+
+# The datasets in each unresolved incident's blast radius, so that a dataset finds its incidents.
+incident_reach = Table(
+    "incident_reach",
+    metadata,
+    Column("dataset_id", Id, primary_key=True),
+    Column("incident_id", BigInteger, ForeignKey(incidents.c.id), primary_key=True),
+    Index(None, "incident_id"),
 )

@@ -6,12 +6,15 @@ from typing import NamedTuple
 from sqlalchemy import Column, Connection, select
 
 from downriver.config import lineage as sections
+from downriver.errors import NotFoundError
 from downriver.lineage.claims import ClaimOrigin, set_claims
 from downriver.lineage.origins import Origin
 from downriver.lineage.rules import declared_consumer_id
 from downriver.lineage.tables import consumer_inputs, consumers, datasets
 from downriver.store import bulk
 from downriver.store.columns import among
+from downriver.store.ids import is_id
+from downriver.store.paging import Page, Window, fetch_page
 
 
 class Consumer(NamedTuple):
@@ -22,6 +25,10 @@ class Consumer(NamedTuple):
     url: str | None
     tier: str | None
 
+    @property
+    def is_critical(self) -> bool:
+        return (self.tier or "").lower().removeprefix("tier").strip(" -_") in ("1", "critical")
+
 
 def consumers_of(db: Connection, main_ids: Collection[str]) -> list[Consumer]:
     reading = (
@@ -31,7 +38,31 @@ def consumers_of(db: Connection, main_ids: Collection[str]) -> list[Consumer]:
     )
     query = select(consumers).where(consumers.c.id.in_(reading))
     order = (consumers.c.tier.nulls_last(), consumers.c.name, consumers.c.id)
-    return [Consumer(*row) for row in db.execute(query.order_by(*order))]
+    found = [Consumer(*row) for row in db.execute(query.order_by(*order))]
+    return sorted(found, key=lambda consumer: not consumer.is_critical)
+
+
+def list_consumers(db: Connection, window: Window, name: str | None = None) -> Page[Consumer]:
+    """Those that read something."""
+    query = select(consumers).where(consumers.c.id.in_(select(consumer_inputs.c.consumer_id)))
+    query = query if name is None else query.where(consumers.c.name == name)
+    page = fetch_page(db, query, [consumers.c.name, consumers.c.id], window)
+    return page.map(lambda row: Consumer._make(row[:-2]))
+
+
+def get_consumer(db: Connection, consumer_id: str) -> Consumer:
+    row = is_id(consumer_id) and db.execute(select(consumers).filter_by(id=consumer_id)).first()
+    if not row:
+        raise NotFoundError(f"No consumer has the id {consumer_id!r}.")
+    return Consumer(*row)
+
+
+def inputs_of(db: Connection, consumer_ids: Collection[str]) -> set[str]:
+    """The main ids of the datasets that they read."""
+    query = select(datasets.c.main_id).join(
+        consumer_inputs, consumer_inputs.c.dataset_id == datasets.c.id
+    )
+    return set(db.scalars(query.where(among(consumer_inputs.c.consumer_id, consumer_ids))))
 
 
 def store_consumers(db: Connection, given: Collection[Consumer]) -> None:

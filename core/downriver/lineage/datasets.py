@@ -133,6 +133,26 @@ def last_written(db: Connection, main: Collection[str]) -> dict[str, datetime]:
     return {row.main_id: row.at for row in rows if row.at}
 
 
+def views_among(db: Connection, main: Collection[str]) -> set[str]:
+    """The datasets that hold no data of their own, and so show their inputs' at once."""
+    query = text("""
+        SELECT m.main_id FROM datasets m JOIN facets ON subject_id = m.id
+        WHERE m.main_id = ANY(CAST(:ids AS uuid[])) AND (
+            facets.name = 'dbt_model' AND body #>> '{config,materialized}' = 'view'
+            OR facets.name = 'datasetType' AND upper(body ->> 'datasetType') = 'VIEW'
+                AND upper(body ->> 'subType') IS DISTINCT FROM 'MATERIALIZED')""")
+    return set(db.scalars(query, {"ids": list(main)}))
+
+
+def last_written_by(db: Connection, main_id: str, at: datetime) -> datetime | None:
+    query = text("""
+        SELECT max((
+            SELECT max(at) FROM dataset_reports WHERE dataset_id = m.id AND wrote AND at <= :at))
+        FROM datasets m WHERE m.main_id = :id""")
+    written: datetime | None = db.scalar(query, {"id": main_id, "at": at})
+    return written
+
+
 def _has_name(condition: ColumnElement[bool]) -> ColumnElement[bool]:
     return datasets.c.id.in_(select(_member.c.main_id).where(condition))
 

@@ -20,8 +20,9 @@ DEFAULT_LIMIT = 10_000
 class Start:
     dataset_id: str | None = None
     column: str | None = None
-    # Jobs whose own datasets count as the first step, and whose order is followed too.
+    # Jobs whose own datasets count as the first step, and whether their order is followed too.
     job_ids: Collection[str] = ()
+    follows_order: bool = True
     # Jobs of which only the order is followed.
     blocking_job_ids: Collection[str] = ()
 
@@ -49,13 +50,13 @@ def impact_of(
 ) -> Impact:
     walk = Walk(db, direction, at)
     downstream = direction is Direction.DOWNSTREAM
-    in_order = {*start.job_ids, *start.blocking_job_ids}
+    in_order = {*(start.job_ids if start.follows_order else ()), *start.blocking_job_ids}
     # Only a walk to the end tells what is merely held up from what the data reaches.
     walk_depth = None if in_order else depth
     if start.dataset_id:
         columns = None if start.column is None else frozenset([start.column])
         walk.spread({start.dataset_id: Reached(0, columns)}, walk_depth, limit)
-    if in_order:
+    if in_order or start.job_ids:
         own = with_descendants(db, start.job_ids)
         ordered = held_up_by(db, in_order) if downstream else waited_for_by(db, in_order)
         for job_ids, held_up in ((own, False), (ordered, True)):

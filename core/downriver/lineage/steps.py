@@ -33,6 +33,17 @@ class JobEdge(NamedTuple):
     column_maps: list[str]
 
 
+class EdgePeriod(NamedTuple):
+    job_id: str
+    input_id: str | None
+    output_id: str | None
+    valid_from: datetime
+    valid_to: datetime | None
+
+    def held_at(self, at: datetime) -> bool:
+        return self.valid_from <= at and (self.valid_to is None or at < self.valid_to)
+
+
 def steps_from(
     db: Connection,
     main_ids: Collection[str],
@@ -77,6 +88,29 @@ def edges_of_jobs(
         {"ids": list(job_ids), "at": at},
     )
     return [JobEdge(*row) for row in rows]
+
+
+def periods_into(
+    db: Connection,
+    since: datetime,
+    *,
+    main_ids: Collection[str] = (),
+    job_ids: Collection[str] = (),
+) -> list[EdgePeriod]:
+    """The edges that have held at some time since then: into these datasets, or of these jobs."""
+    rows = db.execute(
+        text("""
+            SELECT e.job_id, input.main_id, output.main_id, e.valid_from, e.valid_to
+            FROM (
+                SELECT edges.* FROM datasets m JOIN edges ON output_id = m.id
+                WHERE m.main_id = ANY(CAST(:datasets AS uuid[]))
+                UNION ALL SELECT * FROM edges WHERE job_id = ANY(CAST(:jobs AS uuid[]))) e
+            LEFT JOIN datasets input ON input.id = e.input_id
+            LEFT JOIN datasets output ON output.id = e.output_id
+            WHERE e.valid_to IS NULL OR e.valid_to > :since"""),
+        {"datasets": list(main_ids), "jobs": list(job_ids), "since": since},
+    )
+    return [EdgePeriod(*row) for row in rows]
 
 
 def _holds(edge: str, at: datetime | None) -> str:

@@ -33,6 +33,7 @@ class Stage(StrEnum):
     CHECK = "check"
     JUDGE = "judge"
     GROUP = "group"
+    PROBE = "probe"
     NOTIFY = "notify"
     DELIVER = "deliver"
 

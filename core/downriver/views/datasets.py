@@ -1,12 +1,14 @@
 """Datasets with their owners and health."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
 from downriver.findings.queries import health_of
+from downriver.findings.score import health_scores
 from downriver.lineage.attributes import Key, described
 from downriver.lineage.datasets import Dataset, dropped_at, get_dataset, last_written, names_of
 from downriver.lineage.owners import Owners
@@ -32,12 +34,13 @@ def dataset_summaries(
     ]
 
 
-def dataset_page(db: Connection, config: Config, dataset_id: str) -> dict[str, Any]:
+def dataset_page(db: Connection, config: Config, dataset_id: str, now: datetime) -> dict[str, Any]:
     dataset = get_dataset(db, dataset_id)
     names = names_of(db, [dataset.id])[dataset.id]
     values, facets = described(db, [name.id for name in names])
     return {
         **dataset_summaries(db, config, [dataset])[0],
+        "health_score": health_scores(db, [dataset.id], now)[dataset.id],
         "aliases": [name._asdict() for name in names if name.id != dataset.id],
         "columns": [column._asdict() for column in current_columns(db, [dataset.id])[dataset.id]],
         "last_written_at": last_written(db, [dataset.id]).get(dataset.id),

@@ -1,5 +1,6 @@
 """Datasets."""
 
+from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -37,6 +38,7 @@ class ColumnSchema(Schema):
 
 class DatasetDetailSchema(DatasetSchema):
     owners_reason = text(nullable=True)
+    health_score = fields.Integer(required=True, allow_none=True)
     aliases = many(NameSchema)
     columns = many(ColumnSchema)
     last_written_at = Time(required=True, allow_none=True)
@@ -77,7 +79,7 @@ def get_datasets(query: dict[str, Any]) -> dict[str, Any]:
 def get_dataset(dataset_id: str) -> dict[str, Any]:
     """One dataset, by any id that it has had."""
     with reading() as db:
-        return dataset_page(db, config(), dataset_id)
+        return dataset_page(db, config(), dataset_id, datetime.now(UTC))
 
 
 @blueprint.get("/datasets/<dataset_id>/schemas")

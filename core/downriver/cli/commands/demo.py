@@ -1,0 +1,43 @@
+"""downriver demo"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from downriver.cli.demo.inbox import Inbox
+from downriver.cli.demo.shop import dataset_name
+from downriver.cli.demo.story import play, print_alerts
+from downriver.cli.processes.home import Home
+from downriver.cli.processes.stack import Address
+from downriver.cli.processes.supervisor import Supervisor
+from downriver.config.settings import default_home
+from downriver.errors import DownriverError
+from downriver.process import start_process
+
+_HOST = "127.0.0.1"
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: 5000, or any that is free.")
+@click.option("--home", "folder", type=click.Path(path_type=Path), help="Where its data is kept.")
+@click.option("--exit", "exits", is_flag=True, help="Stop once the alert is printed.")
+def demo(port: int | None, folder: Path | None, exits: bool) -> None:
+    """Run everything with a sample shop that breaks.
+
+    It starts afresh each time, in a home of its own, and never uses your database or broker.
+    """
+    home = Home(folder or default_home("downriver-demo"))
+    try:
+        address = Address.claim(_HOST, 5000 if port is None else port)
+    except DownriverError:
+        if port is not None:
+            raise
+        address = Address.claim(_HOST, 0)
+    with Supervisor(start_process(), [home.lock]) as supervisor, Inbox() as inbox:
+        play(supervisor, home, address, inbox)
+        if exits:
+            return
+        command = f"DOWNRIVER_URL={address.url} {sys.argv[0]} impact {dataset_name('orders')}"
+        click.echo(f"Downriver stays up until Ctrl-C. In another terminal, try:\n\n  {command}\n")
+        supervisor.watch(lambda: print_alerts(inbox))

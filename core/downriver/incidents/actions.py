@@ -1,0 +1,58 @@
+"""What people do to an incident."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from downriver.errors import DownriverError
+from downriver.incidents import life_cycle, records, timeline
+from downriver.incidents.records import Incident, State
+from downriver.incidents.timeline import Entry
+from downriver.store import locks, work
+
+
+@dataclass(frozen=True)
+class Acting:
+    """One person's action, in one transaction. Doing the same twice does no harm."""
+
+    db: Connection
+    incident_id: str
+    actor: str | None
+    now: datetime
+
+    def acknowledge(self) -> None:
+        incident = self._incident()
+        if incident.state == State.RESOLVED:
+            raise DownriverError(f"Incident {incident.id} is resolved already.")
+        if incident.state == State.OPEN:
+            changes = {"acknowledged_at": self.now, "assignee": incident.assignee or self.actor}
+            records.update_incident(self.db, incident.id, state=State.ACKNOWLEDGED, **changes)
+            timeline.record(self.db, incident.id, self._entry("acknowledged", "Acknowledged."))
+            self._tell(incident)
+
+    def assign(self, assignee: str | None) -> None:
+        incident = self._incident()
+        if assignee != incident.assignee:
+            records.update_incident(self.db, incident.id, assignee=assignee)
+            text = f"Assigned to {assignee}." if assignee else "Unassigned."
+            timeline.record(self.db, incident.id, self._entry("assigned", text))
+
+    def comment(self, text: str) -> None:
+        timeline.record(self.db, self._incident().id, self._entry("comment", text))
+
+    def resolve(self, text: str | None) -> None:
+        incident = self._incident()
+        if incident.state != State.RESOLVED:
+            life_cycle.resolve(self.db, incident, self._entry("resolved", text or "Resolved."))
+            self._tell(incident)
+
+    def _incident(self) -> Incident:
+        locks.hold(self.db, locks.Lock.INCIDENTS)
+        return records.get_incident(self.db, self.incident_id)
+
+    def _entry(self, kind: str, text: str) -> Entry:
+        return Entry(self.now, kind, self.actor, text)
+
+    def _tell(self, incident: Incident) -> None:
+        work.mark_due(self.db, work.Stage.NOTIFY, [str(incident.id)], self.now)

@@ -1,0 +1,94 @@
+"""Changes of code, just before a finding, in the jobs that lead to it."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from downriver.findings.model import Finding, Kind
+from downriver.incidents.explanation import CODE_CHANGE, Cause
+from downriver.ingest.run_code import code_of_runs
+from downriver.lineage.code_changes import CodeChange, code_changes, last_good_start, last_runs
+from downriver.lineage.impact import Start, impact_of
+from downriver.lineage.jobs import jobs_by_id
+from downriver.lineage.sql.code import mask_literals
+from downriver.lineage.steps import Direction
+from downriver.store.subjects import SubjectType
+from downriver.wording import moment, shortened
+
+# What wrong code does in its own job, and what it can do several tables further on, unseen.
+_AT_HOME = {Kind.RUN_FAILED, Kind.RUN_SLOW, Kind.VOLUME, Kind.CHECK_FAILED, Kind.DISTRIBUTION}
+_FROM_AFAR = {Kind.CHECK_FAILED, Kind.DISTRIBUTION}
+# Where nothing tells when all was last well: a daily cycle, and some slack.
+_JUST_BEFORE = timedelta(hours=26)
+_MOST_SUSPECTS = 5
+_DIFF_LENGTH = 6000
+
+
+class Suspect(NamedTuple):
+    cause: Cause
+    # Enough to be named the root cause. A weak suspect is only a runner-up.
+    is_strong: bool
+    is_own: bool
+
+
+def code_suspects(db: Connection, finding: Finding, steps: Mapping[str, int]) -> list[Suspect]:
+    """`steps` says how far each job is from the finding; its own are 1 away. Nearest first."""
+    is_job = finding.subject_type is SubjectType.JOB
+    witness = finding.subject_id if is_job else finding.job_id
+    was_well = last_good_start(db, witness, finding.since) if witness else None
+    changes = code_changes(db, steps, was_well or finding.since - _JUST_BEFORE, finding.since)
+    if finding.column and any(steps[change.job_id] > 1 for change in changes):
+        start = Start(dataset_id=finding.subject_id, column=finding.column)
+        feeding = {job.id for job in impact_of(db, start, Direction.UPSTREAM).jobs}
+        changes = [each for each in changes if steps[each.job_id] == 1 or each.job_id in feeding]
+    newest = {change.job_id: change for change in reversed(changes)}
+    nearest = sorted(newest.values(), key=lambda each: (each.is_habit, steps[each.job_id]))
+    del nearest[_MOST_SUSPECTS:]
+
+    suspects = []
+    code = code_of_runs(
+        db, {run for each in nearest for run in (each.run_id, each.previous_run_id)}
+    )
+    for change in nearest:
+        old, new = code[change.previous_run_id], code[change.run_id]
+        is_own = steps[change.job_id] == 1
+        cause = _cause(db, change, "code", old, new)
+        suspects.append(Suspect(cause, _is_strong(finding, change, is_own), is_own))
+    own_unchanged = [job for job, away in steps.items() if away == 1 and job not in newest]
+    return [*suspects, *_changed_literals(db, finding, own_unchanged[:_MOST_SUSPECTS])]
+
+
+def _is_strong(finding: Finding, change: CodeChange, is_own: bool) -> bool:
+    if change.is_habit:
+        return False
+    # A job further up whose own row count raised nothing is not what lost the rows.
+    unseen_loss = finding.kind is Kind.VOLUME and not change.counts_rows
+    return finding.kind in _AT_HOME if is_own else finding.kind in _FROM_AFAR or unseen_loss
+
+
+def _changed_literals(db: Connection, finding: Finding, job_ids: list[str]) -> Iterator[Suspect]:
+    """Literals that had stood still until the last run. Dates that move every run are no news."""
+    for job_id in job_ids if finding.kind in _AT_HOME else ():
+        runs = last_runs(db, job_id, finding.since, 3)
+        code = code_of_runs(db, runs) if len(runs) == 3 else {}
+        new, old, older = [" ".join(code[each].split()) for each in runs] if code else ["", "", ""]
+        if new != old == older and mask_literals(new) == mask_literals(old):
+            change = CodeChange(job_id, runs[0], runs[1], finding.since, True, False)
+            cause = _cause(db, change, "literals", code[runs[1]], code[runs[0]])
+            yield Suspect(cause, is_strong=False, is_own=True)
+
+
+def _cause(db: Connection, change: CodeChange, what: str, old: str, new: str) -> Cause:
+    job = jobs_by_id(db, [change.job_id])[change.job_id]
+    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), "before", "after", lineterm="")
+    return Cause(
+        kind=CODE_CHANGE,
+        job_id=job.id,
+        since=change.at,
+        message=f"The {what} of job {job.name} changed by {moment(change.at)}.",
+        diff=shortened("\n".join(lines), _DIFF_LENGTH),
+        is_deduced=True,
+    )

@@ -1,0 +1,76 @@
+"""What an incident has done to each dataset in its blast radius."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from sqlalchemy import Connection
+
+from downriver.findings.model import Kind, Level
+from downriver.findings.queries import StoredFinding
+from downriver.incidents.effects import STOPPED
+from downriver.incidents.explanation import CODE_CHANGE, Cause
+from downriver.lineage.datasets import Dataset, last_written, last_written_by, views_among
+from downriver.lineage.impact import Impact
+
+_SPOILS = {Kind.CHECK_FAILED, Kind.DISTRIBUTION, Kind.VOLUME}
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+class Harm(StrEnum):
+    """The worst first."""
+
+    BAD_DATA = "bad_data"
+    NOT_REFRESHED = "not_refreshed"
+    AT_RISK = "at_risk"
+
+
+def harm_done(
+    db: Connection,
+    cause: Cause,
+    findings: Sequence[StoredFinding],
+    origin: Dataset | None,
+    impact: Impact,
+) -> dict[str, Harm]:
+    """Bad data spreads by writes and through views. A stopped pipeline refreshes nothing."""
+    spoiled = {each.subject_id for each in findings if each.kind in _SPOILS}
+    late = {each.subject_id for each in findings if each.kind is Kind.FRESHNESS}
+    has_stopped = any(each.kind in STOPPED or _blocks(each) for each in findings)
+    rest = Harm.NOT_REFRESHED if has_stopped else Harm.AT_RISK
+    ids = [dataset.id for dataset, _ in impact.datasets]
+    written, views = last_written(db, ids), views_among(db, ids)
+
+    # Since when each dataset has held bad data.
+    bad: dict[str, datetime] = {}
+    if origin and (cause.kind in _SPOILS or (cause.kind == CODE_CHANGE and spoiled)):
+        is_code = cause.kind == CODE_CHANGE
+        bad[origin.id] = (
+            cause.since if is_code else last_written_by(db, origin.id, cause.since) or cause.since
+        )
+    via = {dataset.id: how.via for dataset, how in impact.datasets}
+    # What lies between the cause and a spoiled table is spoiled too.
+    between = spoiled if bad else set()
+    while above := {via.get(each) or "" for each in between} - between - {""}:
+        between = between | above
+
+    harm = {origin.id: Harm.BAD_DATA if bad else rest} if origin else {}
+    for dataset, how in impact.datasets:
+        fed_since = None if how.held_up else bad.get(how.via or "")
+        if fed_since and dataset.id in views:
+            bad[dataset.id] = fed_since
+        elif dataset.id in between or (fed_since and written.get(dataset.id, _NEVER) >= fed_since):
+            bad.setdefault(dataset.id, written.get(dataset.id, cause.since))
+        is_late = dataset.id in late or how.held_up
+        harm[dataset.id] = (
+            Harm.BAD_DATA if dataset.id in bad else Harm.NOT_REFRESHED if is_late else rest
+        )
+    return harm
+
+
+def _blocks(finding: StoredFinding) -> bool:
+    """A pipeline's own failed test stops it. A check of ours stops nothing."""
+    return (
+        finding.kind is Kind.CHECK_FAILED
+        and finding.level is Level.FAILING
+        and bool(finding.job_id)
+    )

@@ -1,0 +1,100 @@
+"""Looks behind an incident's furthest finding, and says where the evidence stops."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import msgspec
+from sqlalchemy import Connection
+
+from downriver.findings.model import Health
+from downriver.findings.queries import StoredFinding, health_of
+from downriver.incidents.causes import Causes
+from downriver.incidents.code_suspects import Suspect, code_suspects
+from downriver.incidents.explanation import UNMEASURED, Cause, Explanation
+from downriver.incidents.probing import Trail
+from downriver.incidents.subgraph import DATA, WRITES, Node, as_symptom
+from downriver.lineage.datasets import datasets_by_id
+from downriver.store.subjects import SubjectType
+from downriver.wording import listed
+
+_MOST_RUNNERS_UP = 5
+_MOST_NAMES = 5
+
+
+class Investigation:
+    def __init__(
+        self, db: Connection, causes: Causes, finding: StoredFinding, trail: Trail | None
+    ) -> None:
+        self._db, self._causes, self._finding, self._trail = db, causes, finding, trail
+        self._found = (trail and trail.cause(finding)) or Cause.of(finding)
+        self._place = (
+            Node(DATA, self._found.dataset_id) if self._found.dataset_id else as_symptom(finding)
+        )
+        self._upstream = causes.lineage.upstream_of(self._place, finding.since)
+        self.suspects = self._code_suspects()
+
+    def explanation(
+        self, members: Sequence[StoredFinding], votes: Mapping[str, int]
+    ) -> Explanation:
+        """`votes` counts the incidents that each change of code would explain."""
+        strong = [suspect.cause for suspect in self.suspects if suspect.is_strong]
+        changed = max(strong, key=lambda cause: votes.get(cause.key, 0), default=None)
+        cause = changed or self._found
+        own = next((each.cause for each in self.suspects if each.is_own and not changed), None)
+        evidence = [
+            *([f"Its first run came just before this: {self._found.message}"] if changed else []),
+            *(self._trail.sentences() if self._trail else ()),
+            *([own.message] if own else []),
+        ]
+        unmeasured: list[Cause] = []
+        if self._finding.subject_type is not SubjectType.SOURCE:
+            sentences, unmeasured = self._inputs(conclusive=cause.is_deduced)
+            evidence += sentences
+        runners_up = [
+            *(each.cause for each in self.suspects if each.is_strong and each.cause != cause),
+            *map(Cause.of, self._causes.rivals(members)),
+            *(each.cause for each in self.suspects if not each.is_strong),
+            *unmeasured,
+        ]
+        cause = msgspec.structs.replace(cause, diff=own.diff) if own else cause
+        return Explanation(cause, tuple(evidence), tuple(runners_up[:_MOST_RUNNERS_UP]))
+
+    def _code_suspects(self) -> list[Suspect]:
+        steps = {node.id: away for node, away in self._upstream.items() if node.side == WRITES}
+        if self._finding.subject_type is SubjectType.JOB:
+            steps[self._finding.subject_id] = 1
+        elif self._trail and self._trail.is_conclusive:
+            # The inputs of the table where the bad rows first appear were seen to be clean.
+            steps = {job: away for job, away in steps.items() if away == 1}
+        placed = replace(self._finding, subject_id=self._place.id, column=self._found.column)
+        return code_suspects(self._db, placed, steps) if steps else []
+
+    def _inputs(self, *, conclusive: bool) -> tuple[list[str], list[Cause]]:
+        """What is known of the datasets one step upstream, and those of them that stay suspect."""
+        ids = [node.id for node, away in self._upstream.items() if node.side == DATA and away == 1]
+        if not ids:
+            return ["Nothing is known to lie further upstream."], []
+        inputs = sorted(
+            datasets_by_id(self._db, ids, live_only=True).values(), key=lambda d: d.name
+        )
+        health = health_of(self._db, ids)
+        healthy = [each.name for each in inputs if health[each.id] is Health.OK]
+        unknown = [each for each in inputs if health[each.id] in (Health.UNKNOWN, Health.LEARNING)]
+        sentences = [f"No fault was found in its input {_some(healthy)}."] if healthy else []
+        if conclusive or not unknown:
+            return sentences, []
+        names = _some([each.name for each in unknown])
+        sentences.append(f"The evidence stops here. Too little is measured of {names} to clear it.")
+        return sentences, [
+            Cause(
+                kind=UNMEASURED,
+                dataset_id=each.id,
+                since=self._finding.since,
+                message=f"Too little is measured of {each.name} to clear it.",
+            )
+            for each in unknown
+        ]
+
+
+def _some(names: Sequence[str]) -> str:
+    return listed(names[:_MOST_NAMES], len(names))

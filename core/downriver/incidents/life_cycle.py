@@ -1,0 +1,105 @@
+"""How an incident opens, changes and resolves of itself."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.findings.queries import StoredFinding
+from downriver.incidents import records, timeline
+from downriver.incidents.assess import Assessment, assess
+from downriver.incidents.explanation import Explanation
+from downriver.incidents.records import Incident, State
+from downriver.incidents.timeline import Entry
+from downriver.store import work
+from downriver.wording import listed
+
+# A fault that is back this soon is the same incident.
+COMES_BACK_WITHIN = timedelta(hours=6)
+# One that has come back this often is flapping, and must stay away this long to resolve.
+FLAPPING_AFTER = 2
+QUIET_FOR = timedelta(hours=3)
+
+
+def open_incident(db: Connection, cause: StoredFinding, now: datetime) -> int:
+    incident_id = records.open_incident(db, cause, now)
+    timeline.record(db, incident_id, Entry(now, "opened", None, cause.message))
+    return incident_id
+
+
+def take_up_again(db: Connection, finding: StoredFinding, now: datetime) -> Incident | None:
+    incident_id = records.that_had(db, finding, COMES_BACK_WITHIN, now)
+    if incident_id is None:
+        return None
+    incident = records.incidents_by_id(db, [incident_id])[incident_id]
+    if incident.state == State.RESOLVED:
+        _reopen(db, incident, finding, now)
+    return incident
+
+
+def without_dismissed(
+    db: Connection, findings: Sequence[StoredFinding], now: datetime
+) -> list[StoredFinding]:
+    """Leaves out the findings of incidents that a person resolved, until new evidence comes."""
+    homes = records.incident_of(db, [finding.id for finding in findings])
+    incidents = records.incidents_by_id(db, set(homes.values()))
+    resolved = {key: each.resolved_at for key, each in incidents.items() if each.resolved_at}
+    for finding in findings:
+        home = homes.get(finding.id, 0)
+        if home in resolved and finding.evidence_at > resolved[home]:
+            _reopen(db, incidents[home], finding, now)
+            del resolved[home]
+    return [finding for finding in findings if homes.get(finding.id) not in resolved]
+
+
+def explain(
+    db: Connection, incident: Incident, explanation: Explanation, now: datetime
+) -> Incident:
+    if explanation != incident.explanation:
+        records.update_incident(db, incident.id, explanation=explanation)
+    if explanation.cause.key != incident.cause_key:
+        timeline.record(db, incident.id, Entry(now, "cause_moved", None, explanation.cause.message))
+    return incident._replace(explanation=explanation)
+
+
+def reassess(db: Connection, config: Config, incident: Incident, now: datetime) -> Assessment:
+    """Brings an incident up to date. The caller holds the lock on incidents."""
+    assessment = assess(db, config, incident)
+    if incident.state == State.RESOLVED:
+        return assessment
+    owners = list(assessment.owners.names)
+    changes = {"severity": assessment.severity, "owners_reason": assessment.owners.reason}
+    records.update_incident(db, incident.id, owners=owners, **changes)
+    if incident.owners_reason and assessment.severity != incident.severity:
+        _note(db, incident, now, "severity_changed", f"Its severity is now {assessment.severity}.")
+    if incident.owners and owners and set(owners).isdisjoint(incident.owners):
+        # Whoever acknowledged it is no longer the one to act.
+        records.update_incident(db, incident.id, state=State.OPEN, acknowledged_at=None)
+        _note(db, incident, now, "owners_changed", f"It is now for {listed(owners)}.")
+
+    ends = [finding.resolved_at for finding in assessment.findings if finding.resolved_at]
+    quiet_for = QUIET_FOR if incident.reopened >= FLAPPING_AFTER else timedelta(0)
+    if len(ends) < len(assessment.findings):
+        records.set_reach(db, incident.id, assessment.states)
+    elif quiet_for and max(ends) + quiet_for > now:
+        work.mark_due(db, work.Stage.GROUP, [assessment.cause.subject_id], max(ends) + quiet_for)
+    else:
+        resolve(db, incident, Entry(now, "resolved", None, "All its findings have resolved."))
+    return assessment
+
+
+def resolve(db: Connection, incident: Incident, why: Entry) -> None:
+    records.update_incident(db, incident.id, state=State.RESOLVED, resolved_at=why.at)
+    records.set_reach(db, incident.id, ())
+    timeline.record(db, incident.id, why)
+
+
+def _reopen(db: Connection, incident: Incident, finding: StoredFinding, now: datetime) -> None:
+    fresh = {"resolved_at": None, "acknowledged_at": None, "reopened": incident.reopened + 1}
+    records.update_incident(db, incident.id, state=State.OPEN, **fresh)
+    _note(db, incident, now, "reopened", finding.message)
+
+
+def _note(db: Connection, incident: Incident, now: datetime, kind: str, text: str) -> None:
+    timeline.record(db, incident.id, Entry(now, kind, None, text))

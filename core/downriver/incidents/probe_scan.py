@@ -1,0 +1,173 @@
+"""The probe stage: repeats a failed column check on the columns that feed it."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Engine
+
+from downriver.config.model import Config
+from downriver.contracts.check import Check, CheckKind
+from downriver.contracts.conditions import IsNull
+from downriver.contracts.engine.catalog import Catalog
+from downriver.contracts.engine.run import run_checks
+from downriver.contracts.measures import Duplicates, Rows, TableRef
+from downriver.contracts.stored import suites_of
+from downriver.contracts.suites import configured_suites
+from downriver.errors import DownriverError
+from downriver.findings.queries import StoredFinding, findings_by_id
+from downriver.incidents.probing import Sighting, Trail, record_trail
+from downriver.lineage.assertions import assertions_on
+from downriver.lineage.columns import DIRECT
+from downriver.lineage.datasets import Dataset, in_namespace
+from downriver.lineage.impact import Start, impact_of
+from downriver.lineage.schemas import current_columns
+from downriver.lineage.steps import Direction
+from downriver.metrics.scans import Scan, record_scan, turn_at
+from downriver.metrics.settings import namespace_of
+from downriver.sources.connect import connect
+from downriver.store import work
+
+MOST_SCANS = 8
+BUDGET = timedelta(seconds=60)
+
+_WAIT_FOR_A_TURN_SECONDS = 0.5
+_NULLS = Rows(IsNull())
+# A key that repeats by design upstream has far more duplicates than a fault made downstream.
+_DUPLICATES_BY_DESIGN = 2
+
+
+class _Quarry(NamedTuple):
+    what: str
+    measure: Rows | Duplicates
+
+
+_ASSERTIONS = {
+    "not_null": _Quarry("null values", _NULLS),
+    "unique": _Quarry("duplicated values", Duplicates()),
+}
+_WHAT = {_NULLS: "null values", Duplicates(): "duplicated values"}
+
+
+def probe_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
+    def handle(keys: Sequence[str], at: datetime) -> work.NextDue:
+        with engine.connect() as db:
+            (finding,) = findings_by_id(db, [int(keys[0])])
+            quarry = None if finding.resolved_at else _quarry(db, config, finding, at)
+        trail = _Probe(engine, config, quarry, at).follow(finding) if quarry else Trail()
+        with engine.begin() as db:
+            record_trail(db, finding.id, trail)
+            work.mark_due(db, work.Stage.GROUP, [finding.subject_id], at)
+        return {}
+
+    return work.drain(engine, work.Stage.PROBE, handle, now=now)
+
+
+def _quarry(
+    db: Connection, config: Config, finding: StoredFinding, now: datetime
+) -> _Quarry | None:
+    """What the failed check counts, where that can be counted in another table too."""
+    for assertion in assertions_on(db, [finding.subject_id]).get(finding.subject_id, ()):
+        if (assertion.name, assertion.column) == (finding.rule, finding.column):
+            return _ASSERTIONS.get(assertion.assertion)
+    for stored in suites_of(db, [finding.subject_id]):
+        for suite in configured_suites(config, now, (stored.origin, stored.label)):
+            for check in suite.checks if suite.id == stored.id else ():
+                measure = check.measure
+                counts = isinstance(measure, Duplicates) or (
+                    isinstance(measure, Rows) and measure.condition
+                )
+                if counts and check.name == finding.rule and isinstance(measure, Rows | Duplicates):
+                    return _Quarry(_WHAT.get(measure, "invalid values"), measure)
+    return None
+
+
+class _Probe:
+    def __init__(self, engine: Engine, config: Config, quarry: _Quarry, now: datetime) -> None:
+        self._engine, self._config, self._quarry, self._now = engine, config, quarry, now
+        self._deadline = time.monotonic() + BUDGET.total_seconds()
+        with engine.connect() as db:
+            # The source that has each dataset, and its name there.
+            self._homes = {
+                dataset.id: (name, dataset.name)
+                for name, source in config.sources.items()
+                for dataset in in_namespace(db, namespace_of(source))
+            }
+
+    def follow(self, finding: StoredFinding) -> Trail:
+        """Goes on upstream only from the columns that have bad rows."""
+        sightings: dict[tuple[str, str], Sighting] = {}
+        waiting = [(finding.subject_id, finding.column or "", 0, finding.observed)]
+        while waiting:
+            dataset_id, column, steps, below = waiting.pop(0)
+            for dataset, source_column in self._feeding(dataset_id, column):
+                if (dataset.id, source_column) in sightings or dataset.id == finding.subject_id:
+                    continue
+                if len(sightings) == MOST_SCANS or time.monotonic() > self._deadline:
+                    return Trail(self._quarry.what, tuple(sightings.values()), is_cut=True)
+                bad_rows = self._count(dataset, source_column)
+                is_key = isinstance(self._quarry.measure, Duplicates)
+                if is_key and below and bad_rows and bad_rows > _DUPLICATES_BY_DESIGN * below:
+                    continue
+                seen = Sighting(dataset.id, dataset.name, source_column, steps + 1, bad_rows)
+                sightings[dataset.id, source_column] = seen
+                waiting += [(dataset.id, source_column, steps + 1, bad_rows)] if bad_rows else []
+        return Trail(self._quarry.what, tuple(sightings.values()))
+
+    def _feeding(self, dataset_id: str, column: str) -> list[tuple[Dataset, str]]:
+        # A null survives most arithmetic. Any other bad value survives only a plain copy.
+        copies = ("IDENTITY", None) if self._quarry.measure != _NULLS else None
+        with self._engine.connect() as db:
+            start = Start(dataset_id=dataset_id, column=column)
+            inputs = impact_of(db, start, Direction.UPSTREAM, depth=1).datasets
+            schemas = current_columns(db, [dataset.id for dataset, _ in inputs])
+        feeding = []
+        for dataset, how in inputs:
+            links = [link for _, link in how.links if link.type == DIRECT]
+            names = {k.source for k in links if k.source and (not copies or k.subtype in copies)}
+            if not how.links:  # without column lineage, a column of the same name is the best guess
+                names = {column} & {field.name for field in schemas[dataset.id]}
+            feeding += [(dataset, name) for name in sorted(names)]
+        return feeding
+
+    def _count(self, dataset: Dataset, column: str) -> int | None:
+        if dataset.id not in self._homes:
+            return None
+        source, name = self._homes[dataset.id]
+        scan = Scan(source, dataset.id, self._now, statements=1)
+        while time.monotonic() < self._deadline:
+            turns = self._config.sources[source].max_concurrent_scans
+            with turn_at(self._engine, source, turns) as is_free:
+                if is_free:
+                    with scan.timed():
+                        count = self._scan(scan, name, column)
+                    with self._engine.begin() as db:
+                        record_scan(db, scan)
+                    return count
+            time.sleep(_WAIT_FOR_A_TURN_SECONDS)
+        return None
+
+    def _scan(self, scan: Scan, name: str, column: str) -> int | None:
+        source = self._config.sources[scan.source]
+        if source.excludes(column, self._config.monitor_for(scan.source, name)):
+            return None
+        timeout = min(source.timeout, timedelta(seconds=self._deadline - time.monotonic()))
+        try:
+            with connect(source.url.get_secret_value(), timeout) as warehouse:
+                tables = [t for t in warehouse.tables() if warehouse.dataset_name(t) == name]
+                if not tables:
+                    return None
+                check = Check(
+                    name="probe",
+                    kind=CheckKind.OTHER,
+                    measure=self._quarry.measure,
+                    table=TableRef(tables[0].name, tables[0].schema),
+                    columns=(column,),
+                )
+                (result,) = run_checks([check], Catalog(warehouse, None), self._now)
+        except DownriverError as error:
+            scan.error = str(error)
+            return None
+        return int(result.observed) if isinstance(result.observed, int | Decimal) else None

@@ -1,0 +1,70 @@
+"""Who must act on a root cause."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from downriver.findings.queries import StoredFinding
+from downriver.incidents.explanation import Cause
+from downriver.lineage.datasets import Dataset
+from downriver.lineage.impact import Impact
+from downriver.lineage.owners import Owners, Ownership
+from downriver.lineage.steps import edges_of_jobs
+from downriver.store.subjects import SubjectType
+from downriver.wording import listed
+
+
+def who_must_act(
+    db: Connection,
+    owners: Owners,
+    cause: Cause,
+    symptoms: Sequence[StoredFinding],
+    dataset: Dataset | None,
+    impact: Impact,
+) -> Ownership:
+    job = cause.job_id
+    if job and (own := owners.of_jobs([job], inherit=False)[job]):
+        return Ownership(own, "They own the job.")
+    if dataset and (ownership := owners.of_datasets([dataset.id])[dataset.id]).names:
+        return Ownership(ownership.names, f"They own {dataset.name}: {ownership.reason}.")
+    if job and (inherited := owners.of_jobs([job])[job]):
+        return Ownership(inherited, "They own a parent of the job.")
+    return _nearest_owners(
+        db, owners, [each for each in symptoms if each.subject_id != job], impact
+    )
+
+
+def _nearest_owners(
+    db: Connection, owners: Owners, symptoms: Sequence[StoredFinding], impact: Impact
+) -> Ownership:
+    """Those of the nearest owned dataset towards the symptoms, and of the job that writes it."""
+    reached = {dataset.id: (dataset, how) for dataset, how in impact.datasets if not how.held_up}
+    failed_jobs = [each.subject_id for each in symptoms if each.subject_type is SubjectType.JOB]
+    ends = {each.subject_id for each in symptoms}
+    ends |= {
+        end for edge in edges_of_jobs(db, failed_jobs) if (end := edge.output_id or edge.input_id)
+    }
+    on_the_way: set[str] = set()
+    while ends := (ends & reached.keys()) - on_the_way:
+        on_the_way |= ends
+        ends = {reached[each][1].via or "" for each in ends}
+
+    ownership = owners.of_datasets(reached)
+    owned = [each for each in reached if ownership[each].names]
+    candidates = [each for each in owned if each in on_the_way] or owned
+    if not candidates:
+        names = owners.teams(n for each in owners.of_jobs(failed_jobs).values() for n in each)
+        return Ownership(names, "They own the job that failed." if names else "Nobody owns it.")
+    depth = reached[candidates[0]][1].depth
+    nearest = [reached[each] for each in candidates if reached[each][1].depth == depth]
+    if not on_the_way and len({ownership[dataset.id].names for dataset, _ in nearest}) > 1:
+        # With no symptom to point the way, calling them all would call nobody in particular.
+        return Ownership((), "Nobody owns it.")
+    writers = owners.of_jobs([how.job_id for _, how in nearest if how.job_id], inherit=False)
+    names = owners.teams(
+        name
+        for each in (*(ownership[dataset.id].names for dataset, _ in nearest), *writers.values())
+        for name in each
+    )
+    where = listed([dataset.name for dataset, _ in nearest[:3]], len(nearest))
+    return Ownership(names, f"Nobody owns the cause. They own or write what it feeds: {where}.")

@@ -1,0 +1,65 @@
+"""When a job began to run other code."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, text
+
+# How many earlier runs show whether a job's code is usually the same.
+_HABIT_RUNS = 6
+
+
+class CodeChange(NamedTuple):
+    job_id: str
+    # The first run of the new code, and the run before it.
+    run_id: str
+    previous_run_id: str
+    at: datetime
+    # Its code differs on most runs, or has been this before, so the change says little.
+    is_habit: bool
+    counts_rows: bool
+
+
+def code_changes(
+    db: Connection, job_ids: Collection[str], after: datetime, until: datetime
+) -> list[CodeChange]:
+    """Newest first."""
+    rows = db.execute(
+        text("""
+            SELECT r.job_id, r.id, earlier.ids[1], r.first_at,
+                r.code_id = ANY(earlier.codes) OR earlier.versions > 3,
+                EXISTS (SELECT FROM dataset_reports
+                        WHERE run_id = r.id AND role = 'output' AND rows IS NOT NULL)
+            FROM runs r, LATERAL (
+                SELECT array_agg(id ORDER BY first_at DESC) AS ids,
+                    array_agg(code_id ORDER BY first_at DESC) AS codes,
+                    count(DISTINCT code_id) AS versions
+                FROM (SELECT id, code_id, first_at FROM runs
+                      WHERE job_id = r.job_id AND first_at < r.first_at AND code_id IS NOT NULL
+                      ORDER BY first_at DESC LIMIT :habit) few) earlier
+            WHERE r.job_id = ANY(CAST(:jobs AS uuid[])) AND r.first_at > :after
+                AND r.first_at <= :until AND r.code_id <> earlier.codes[1]
+            ORDER BY r.first_at DESC, r.id"""),
+        {"jobs": list(job_ids), "after": after, "until": until, "habit": _HABIT_RUNS},
+    )
+    return [CodeChange(*row) for row in rows]
+
+
+def last_good_start(db: Connection, job_id: str, before: datetime) -> datetime | None:
+    """When the job's last run began that ended well before that time."""
+    query = text("""
+        SELECT first_at FROM runs
+        WHERE job_id = :job AND first_at < :before AND ended_at < :before
+            AND state = 'completed' AND NOT failed_checks
+        ORDER BY first_at DESC LIMIT 1""")
+    start: datetime | None = db.scalar(query, {"job": job_id, "before": before})
+    return start
+
+
+def last_runs(db: Connection, job_id: str, until: datetime, most: int) -> list[str]:
+    """Newest first."""
+    query = text("""
+        SELECT id FROM runs WHERE job_id = :job AND first_at <= :until AND code_id IS NOT NULL
+        ORDER BY first_at DESC LIMIT :most""")
+    return list(db.scalars(query, {"job": job_id, "until": until, "most": most}))

@@ -1,0 +1,55 @@
+"""Whether a dataset or consumer has a known problem, in words for its readers."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.findings.score import health_scores
+from downriver.incidents.assess import assess
+from downriver.incidents.document import incident_url
+from downriver.incidents.harm import Harm
+from downriver.incidents.records import unresolved_reaching
+from downriver.wording import listed, moment
+
+_WORDS = {
+    Harm.BAD_DATA: "This data may be wrong",
+    Harm.NOT_REFRESHED: "This data has not been refreshed",
+    Harm.AT_RISK: "A problem upstream may affect this data",
+}
+
+
+def data_status(
+    db: Connection, config: Config, dataset_ids: Collection[str], now: datetime
+) -> dict[str, Any]:
+    """For some datasets taken together: one, or all that a consumer reads."""
+    incidents: list[dict[str, Any]] = []
+    for incident in unresolved_reaching(db, dataset_ids):
+        states = assess(db, config, incident).states
+        if harms := [states[each] for each in dataset_ids if each in states]:
+            incidents.append(
+                {
+                    "id": str(incident.id),
+                    "url": incident_url(config, incident),
+                    "state": min(harms, key=list(Harm).index),
+                    "severity": incident.severity,
+                    "since": incident.explanation.cause.since,
+                    "cause": incident.explanation.cause.message,
+                    "owners": incident.owners,
+                }
+            )
+    incidents.sort(key=lambda each: list(Harm).index(each["state"]))
+    scores = [score for score in health_scores(db, dataset_ids, now).values() if score is not None]
+    return {
+        "state": incidents[0]["state"] if incidents else "no_known_problem",
+        "message": _message(incidents[0]) if incidents else "No known problem.",
+        "health_score": min(scores, default=None),
+        "incidents": incidents,
+    }
+
+
+def _message(incident: dict[str, Any]) -> str:
+    who = f" It is with {listed(incident['owners'])}." if incident["owners"] else ""
+    return f"{_WORDS[incident['state']]}, since {moment(incident['since'])}.{who}"
