@@ -184,3 +184,20 @@ def test_doctor_prints_aliases_to_paste(downriver, platform):
 def test_every_listed_command_has_help(downriver):
     for command in COMMANDS:
         assert f" {command} " in downriver(command, "--help").stdout
+
+
+def test_an_incident_is_listed_shown_and_worked_on(downriver, platform):
+    assert downriver("incidents").stdout == "No incidents.\n"
+    platform.send(EVENTS, run_event("one", "FAIL", at(5), error="[red]boom"))
+    platform.work(at(6))
+    assert "open          Job one failed: [red]boom  ann" in downriver("incidents").stdout
+    assert "acknowledged" in downriver("incidents", "ack", 1, "--as", "bob").stdout
+    downriver("incidents", "assign", 1, "cy")
+    downriver("incidents", "comment", 1, "On it", "--as", "cy")
+    shown = downriver("incidents", "show", 1).stdout
+    assert "Not refreshed: größe and [bold]c" in shown
+    assert "cy: On it" in shown
+    downriver("incidents", "resolve", 1)
+    (resolved,) = json.loads(downriver("incidents", "--state", "resolved", "--json").stdout)
+    assert resolved["assignee"] == "cy"
+    assert "No incident has the id" in downriver("incidents", "show", "nope", exit_code=2).stderr

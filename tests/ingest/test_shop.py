@@ -219,6 +219,13 @@ def test_a_columns_impact_leaves_out_what_does_not_use_it(shop, with_everything)
     }
 
 
+def test_a_manifests_sql_keeps_columns_exact_through_an_ephemeral_model(platform):
+    platform.send(shop_recording("dbt_b_healthy_structured"))
+    upload(platform, "dbt_a_healthy")
+    reached = platform.reached(name="shop.analytics.stg_payments", column="amount", depth=1)
+    assert reached == {"shop.analytics.fct_orders": ["amount_paid"]}
+
+
 def test_a_failed_tasks_impact_includes_what_it_holds_up(shop):
     impact = shop.get("/impact", job="shop_daily.load_payments")
     (truth,) = [

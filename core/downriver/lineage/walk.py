@@ -37,11 +37,13 @@ class Walk:
         # For each job on the way, the depth of the step that it makes.
         self.jobs: dict[str, int] = {}
         self._live_count = 0
+        self._by_column = False
 
     def spread(self, seeds: Mapping[str, Reached], depth: int | None, limit: int) -> None:
         """Goes on from the seeds until it is past `depth` or has more than `limit` datasets."""
         new = {dataset: seed for dataset, seed in seeds.items() if dataset not in self.reached}
         self.reached |= new
+        self._by_column |= any(seed.columns is not None for seed in new.values())
         self._live_count += sum(seed.live and seed.depth > 0 for seed in new.values())
         frontier = set(new)
         while frontier and self._live_count <= limit:
@@ -65,7 +67,7 @@ class Walk:
 
     def _steps(self, frontier: set[str]) -> Iterator[tuple[Step, list[ColumnLink] | None]]:
         """The steps that carry the affected columns on, with the links by which they do."""
-        by_column = any(self.reached[each].columns is not None for each in frontier)
+        by_column = self._by_column
         steps = steps_from(self._db, frontier, self._direction, self._at, by_column=by_column)
         steps.sort(key=lambda step: (self._next(step.near), step.near, step.job_id))
         if self._at is not None:
