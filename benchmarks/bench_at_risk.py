@@ -1,9 +1,10 @@
 """How many SLA breaches are announced in time, over 200 simulated nights.
 
-One pipeline is played as OpenLineage events through the real store and rules. More seeds are
-then played against the same forecast in memory, to show the spread.
+Five seeds are played against the rule's forecast in memory. With --through-store the first is
+also played as OpenLineage events through the real store and rules, which is far slower.
 """
 
+import sys
 import uuid
 
 from sqlalchemy import text
@@ -68,9 +69,10 @@ def main():
         sum(getattr(each, key) for each in scores) for key in ("breaches", "warnings", "right")
     )
     print(f"in memory, all: {nightly.Score(*counts, [m for each in scores for m in each.leads])}")
-    attempts = nightly.simulate(SEEDS[0], DAYS)
-    found = nightly.score(nightly.nights(attempts), warnings_through_the_store(attempts))
-    print(f"through the store, seed {SEEDS[0]}: {found}")
+    if "--through-store" in sys.argv:
+        attempts = nightly.simulate(SEEDS[0], DAYS)
+        found = nightly.score(nightly.nights(attempts), warnings_through_the_store(attempts))
+        print(f"through the store, seed {SEEDS[0]}: {found}")
 
 
 if __name__ == "__main__":
