@@ -61,6 +61,24 @@ def test_an_idle_weekend_is_normal_and_an_idle_weekday_is_not():
     assert flagged(scaled(points, 0, 44)) == [44]
 
 
+def test_loads_that_come_on_random_days_make_no_day_idle():
+    pick = random.Random(2)
+    points = series(lambda at: 1000 * (pick.random() < 0.3), 200)
+
+    assert [n for n in flagged(points) if n > 28] == []
+
+
+def test_a_weekend_may_come_into_use_or_go_out_of_it():
+    def loads(before, after):
+        return series(
+            lambda at: 1000 * (at.weekday() < 5 or (before, after)[at > MONDAY + 60 * DAY]), 130
+        )
+
+    assert max(flagged(loads(False, True))) < 60 + 14
+    assert max(flagged(scaled(loads(True, False), 0, 100))[:-1]) < 60 + 21
+    assert flagged(scaled(loads(True, False), 0, 100))[-1] == 100
+
+
 def test_a_trend_is_followed_and_a_fault_on_it_is_found():
     points = series(lambda at: weekly(at) * 1.02 ** (at - MONDAY).days, 120)
 

@@ -46,9 +46,10 @@ def test_every_listed_metric_can_be_fetched(platform, orders):
 
 
 def test_a_metric_that_is_not_there_names_those_that_are(platform, orders):
-    for metric in ("mean", "rowcount"):
+    hints = {"mean": "for amount, customer_id", "rows_written": "row_count", "rows": "row_count"}
+    for metric, hint in hints.items():
         response = platform.http.get(f"/api/v1{orders}/metrics/{metric}")
-        assert (response.status_code, "row_count" in response.json["detail"]) == (404, True)
+        assert (response.status_code, hint in response.json["detail"]) == (404, True)
 
 
 def test_sources_and_the_cost_of_scans_are_listed(platform, orders):

@@ -1,11 +1,11 @@
 """When a count of zero is normal: on idle days and hours, and where gaps are common."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median
 
 from downriver.detectors.noise import is_common
 from downriver.detectors.seasons import Season
@@ -14,6 +14,7 @@ from downriver.metrics.model import Point
 # A count that is usually smaller than this can be zero by chance.
 _SMALL_COUNT = 8
 _IDLE_BELOW = 0.3
+_RETIRED_AFTER = timedelta(weeks=3)
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,24 @@ class Zeros:
     def among(cls, history: Sequence[Point], season: Season) -> "Zeros":
         if all(point.value for point in history):
             return cls(season)
-        seen = Counter(season(point.at) for point in history)
-        filled = Counter(season(point.at) for point in history if point.value)
-        idle = frozenset(slot for slot in seen if filled[slot] < _IDLE_BELOW * seen[slot])
+        by_slot = defaultdict(list)
+        for point in history:
+            by_slot[season(point.at)].append(point.value != 0)
+        # A slot that was filled twice running has come into use.
+        idle = frozenset(
+            slot
+            for slot, filled in by_slot.items()
+            if fmean(filled) < _IDLE_BELOW and not all(filled[-2:])
+        )
+        strays = sum(sum(by_slot[slot]) for slot in idle)
+        lately = [point for point in history if point.at > history[-1].at - _RETIRED_AFTER]
+        in_use = {season(point.at) for point in lately if point.value}
+        idle |= {slot for slot, filled in by_slot.items() if not any(filled[-3:])} - in_use
         busy = [point.value for point in history if season(point.at) not in idle]
         gaps = sum(bool(before) and not after for before, after in pairwise(busy))
+        if 4 * strays > sum(map(bool, busy)) or (gaps >= 3 and 3 * busy.count(0) > len(busy)):
+            # Loads come on any day, and some slots only look idle by chance.
+            return cls(season, are_common=True)
         # Until each slot has been seen, there is no telling which are idle.
         is_young = history[-1].at - history[0].at < timedelta(weeks=1)
         return cls(season, idle, is_young or is_common(gaps, len(busy)))

@@ -69,13 +69,8 @@ def metric_history(
     subject = evidence.subject
     fitting = sorted(filter(wanted.fits, _all_series(evidence)), key=lambda s: s.points[-1].at)
     if not fitting:
-        of_column = f" of the column {wanted.column}" if wanted.column else ""
-        known = sorted(
-            {each["metric"] for each in list_metrics(db, config, subject_type, subject_id)}
-        )
         raise NotFoundError(
-            f"{subject.name} has no {wanted.metric}{of_column}. "
-            + (f"It and its columns have {listed(known)}." if known else "It has no metrics yet.")
+            _absence(subject.name, wanted, list_metrics(db, config, subject_type, subject_id))
         )
     series = min(reversed(fitting), key=lambda each: _BEST_FIRST.index(each.key.origin))
     reading = Reading(series, subject, replace(subject.tuning(series.key), **tuning))
@@ -120,6 +115,15 @@ def _evidence(
     series = job_series(job.id, run_times(db, [job.id], newest).get(job.id, []))
     subject = Subject(subject_type, job.id, job.name, config.detection, adjustments)
     return Evidence(subject, [each for each in series.values() if each.points])
+
+
+def _absence(name: str, wanted: Wanted, present: list[dict[str, Any]]) -> str:
+    columns = {each["column"] for each in present if each["metric"] is wanted.metric}
+    metrics = {each["metric"] for each in present if each["column"] == wanted.column}
+    if columns - {None, wanted.column}:
+        return f"Name a column: {name} has {wanted.metric} for {listed(sorted(columns - {None}))}."
+    owner = f"The column {wanted.column} of {name}" if wanted.column else name
+    return f"{owner} has no {wanted.metric}. It has {listed(sorted(metrics)) or 'no metrics yet'}."
 
 
 def _all_series(evidence: Evidence) -> list[Series]:

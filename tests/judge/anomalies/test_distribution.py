@@ -51,6 +51,17 @@ def test_cardinality_that_collapses(shop):
     assert (finding.rule, finding.column, finding.observed) == ("distinct_count", "customer_id", 9)
 
 
+def test_the_median_of_few_values_may_tip_over(shop):
+    shop.create_orders(days=20)
+    shop.sql("""
+        UPDATE orders SET amount = CASE WHEN order_id % 100 <
+            CASE WHEN created_at > '2025-06-17Z' THEN 45 ELSE 55 END THEN 1 ELSE 2 END""")
+    shop.configure(TODAY)
+
+    assert shop.run(TODAY) == []
+    assert [point.value for point in shop.points("p50", "amount")[-2:]] == [1, 2]
+
+
 def test_missing_rows_are_not_reported_again_for_each_column(findings_after):
     findings = findings_after(rows=100, statuses=("paid",), nulls=0.6)
 

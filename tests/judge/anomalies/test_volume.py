@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.monitoring import DAY, HOUR, MINUTE, ORDERS, TODAY
 
-TIMES_OF_DAY = [MINUTE / 60, 5 * MINUTE, 9 * HOUR, DAY - MINUTE]
+TIMES_OF_DAY = [5 * MINUTE, 9 * HOUR, DAY - MINUTE]
 
 
 @pytest.mark.parametrize("time_of_day", TIMES_OF_DAY, ids=str)

@@ -11,7 +11,7 @@ from downriver.judge.anomalies.evidence import Current, Evidence
 from downriver.judge.anomalies.kinds import KINDS, rank_of
 from downriver.judge.anomalies.outcomes import Outcomes
 from downriver.judge.anomalies.reading import Reading
-from downriver.metrics.model import Origin
+from downriver.metrics.model import QUANTILES, Origin
 
 _NAMES = {
     Metric.NULL_SHARE: "null share",
@@ -21,7 +21,8 @@ _NAMES = {
     Metric.P05: "5th percentile",
     Metric.DISTINCT_COUNT: "distinct count",
 }
-_OF_SIZE = {Metric.MEAN, Metric.P50, Metric.P95, Metric.P05}
+_OF_SIZE = {Metric.MEAN, *QUANTILES}
+_FEW_VALUES = 50
 # The size of an identifier means nothing.
 _IDENTIFIER = re.compile(r"(?i:(^|_)(id|key|sk))$|[a-z]I[dD]$")
 
@@ -33,6 +34,13 @@ def judge_distribution(
     candidates = [
         each for each in current if KINDS.get(each.series.key.metric) is Kind.DISTRIBUTION
     ]
+    # The median of a column with few values jumps from one of them to the next.
+    coarse = {
+        each.series.key.column
+        for each in candidates
+        if each.series.key.metric is Metric.DISTINCT_COUNT
+        and each.series.points[each.position].value < _FEW_VALUES
+    }
     reported = set()
     for each in sorted(candidates, key=lambda each: rank_of(each.series.key.metric)):
         key = each.series.key
@@ -41,6 +49,7 @@ def judge_distribution(
             or (key.origin is Origin.CATALOG and evidence.monitored)
             or (volume_is_unusual and key.metric is not Metric.NULL_SHARE)
             or (key.metric in _OF_SIZE and _IDENTIFIER.search(key.column or ""))
+            or (key.metric in QUANTILES and key.column in coarse)
             or not evidence.subject.is_enabled(key)
         ):
             continue

@@ -22,10 +22,10 @@ def cadence_of(outcomes: Outcomes, key: SeriesKey, updates: Sequence[datetime]) 
     cadence = Timetable(updates).next_update(subject.tuning(key).lenience)
     outcomes.note(has_learned=cadence is not None)
     for span in sorted(subject.excluded(key, UTC)):
+        if cadence and span.is_of_finding and cadence.last <= span.end:
+            return None
         if cadence and span.start <= cadence.deadline and cadence.due <= span.end:
-            # A finding marked as expected is a span of one moment, and excuses the whole wait.
-            is_answer = span.start == span.end
-            cadence = None if is_answer else cadence.resumed_at(span.end)
+            cadence = cadence.resumed_at(span.end)
     return cadence
 
 

@@ -10,19 +10,20 @@ from downriver.detectors.quantities import Quantity, traits_of
 from downriver.detectors.verdict import Tuning
 from downriver.judge.anomalies.adjustments import Action, Adjustment
 from downriver.metrics.model import SeriesKey
-from downriver.metrics.periods import DAY
+from downriver.metrics.periods import DAY, HOUR
 from downriver.store.subjects import SubjectType
-
-_INSTANT = timedelta(microseconds=1)
 
 
 class Span(NamedTuple):
     start: datetime
     end: datetime
+    # A finding's times are the ends of its points, so its span holds both of its own ends.
+    is_of_finding: bool = False
 
     def touches(self, start: datetime, end: datetime) -> bool:
-        """A period that only begins where the span ends does not."""
-        return self.start <= end and (start < self.end or start == end == self.end)
+        if self.is_of_finding:
+            return self.start <= end and (start < self.end or start == end == self.end)
+        return start < self.end and (self.start < end or self.start == start)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Subject:
         """Times that are neither judged nor learned from."""
         spans = [
             Span(
-                datetime.combine(days.first, time(), zone) + _INSTANT,
+                datetime.combine(days.first, time(), zone),
                 datetime.combine(days.last + DAY, time(), zone),
             )
             for detection in self._selecting(key)
@@ -58,11 +59,11 @@ class Subject:
         ]
         for each in self._adjusting(key):
             if each.start and each.end and each.action is Action.EXCLUDE:
-                spans.append(Span(each.start + _INSTANT, each.end))
+                spans.append(Span(each.start, each.end))
             elif each.start and each.end:
                 # Another metric may have seen the same load some hours sooner.
-                lead = DAY - _INSTANT if each.metric is not key.metric else timedelta(0)
-                spans.append(Span(each.start - lead, each.end))
+                lead = DAY - HOUR if each.metric is not key.metric else timedelta(0)
+                spans.append(Span(each.start - lead, each.end, is_of_finding=True))
         return spans
 
     def new_normals(self, key: SeriesKey) -> list[datetime]:
