@@ -234,7 +234,7 @@ def test_a_failed_tasks_impact_includes_what_it_holds_up(shop):
     by_data = {each["name"] for each in impact["datasets"] if not each["held_up"]}
     held_up = {each["name"] for each in impact["datasets"] if each["held_up"]}
     assert by_data == set(truth["affected"]["not_refreshed"])
-    assert short(held_up) == {"dim_customers", "customers_snapshot", "stg_customers", "stg_orders"}
+    assert short(held_up) == {"dim_customers", "customers_snapshot"}
     jobs = {job["name"] for job in impact["jobs"]}
     assert {"shop_daily.check_payments", "shop_daily.dbt_build", "finance_export"} <= jobs
     assert "shop_daily.load_orders" not in jobs

@@ -83,6 +83,7 @@ def _impact(db: Connection, config: Config, assessment: Assessment) -> dict[str,
         key=lambda each: (
             each["id"] not in critical and each["id"] not in assessment.slas,
             each["state"] is not Harm.BAD_DATA,
+            each["held_up"],
         )
     )
     impact["slas"] = sorted({name for names in assessment.slas.values() for name in names})

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from downriver.lineage.consumers import Consumer, consumers_of
-from downriver.lineage.datasets import Dataset, datasets_by_id
+from downriver.lineage.datasets import Dataset, datasets_by_id, views_among
 from downriver.lineage.jobs import Job, held_up_by, jobs_by_id, waited_for_by, with_descendants
 from downriver.lineage.liveness import live_at
 from downriver.lineage.steps import Direction, edges_of_jobs
@@ -95,6 +95,9 @@ def _datasets_of(
         if dataset := edge.output_id if downstream else edge.input_id:
             seed = seeds.setdefault(dataset, Reached(1, job_id=edge.job_id, held_up=held_up))
             seed.origins.add(edge.origin)
+    if held_up and downstream:
+        # A view shows its inputs' data whether or not its job runs.
+        seeds = {key: seeds[key] for key in seeds.keys() - views_among(db, seeds)}
     live = live_at(db, seeds, at) if at else datasets_by_id(db, seeds, live_only=True)
     for dataset, seed in seeds.items():
         seed.live = dataset in live

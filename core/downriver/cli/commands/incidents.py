@@ -144,7 +144,8 @@ def _details(incident: dict[str, Any]) -> Iterator[Text]:
         "Told": [
             f"{each['channel']}, {each['type']}: {each['error'] or each['reason']}"
             for each in incident["alerts"]
-        ],
+        ]
+        or ["Nobody so far."],
         "Timeline": [
             f"{each['at'][:19]}  {each['actor'] or 'Downriver'}: {each['text']}"
             for each in incident["timeline"]

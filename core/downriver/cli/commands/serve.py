@@ -58,6 +58,8 @@ def up(host: str, port: int, folder: Path | None, config_file: Path | None) -> N
         click.echo(
             f"Downriver is up at {address.url}. Point OPENLINEAGE_URL there. Ctrl-C stops it."
         )
+        if not config.channels:
+            click.echo("No channel is configured, so see incidents with `downriver incidents`.")
         if home is None:
             supervisor.watch()
             return
