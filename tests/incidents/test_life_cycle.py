@@ -3,6 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from downriver.findings.score import health_scores
+from downriver.ingest.projector import project_pending
+from downriver.judge.cycle import judge_due
 from tests.support.events import NAMESPACE, at, dataset, dataset_event, run_event
 
 
@@ -139,3 +141,36 @@ def test_the_health_score_falls_with_findings_and_recovers_over_a_week(platform,
     assert score(at(1)) == round(100 * 0.5 * 0.85)
     report(at(2), error=True, warn=True)
     assert [score(at(2, days=days)) for days in (0, 3.5, 7)] == [84, 92, 100]
+
+
+@pytest.mark.parametrize("days_behind", [1, 3])
+def test_a_job_that_only_seemed_late_is_no_cause_of_one_that_is(platform, days_behind):
+    def day(number, *jobs):
+        steps = {"load": ([], ["a"]), "build": (["a"], ["b"])}
+        return [
+            run_event(job, "COMPLETE", at(n, days=number), *steps[job])
+            for n, job in enumerate(jobs)
+        ]
+
+    def causes():
+        platform.work(at(days=30, hours=12))
+        return [each["root_cause"]["job"]["name"] for each in platform.incidents()]
+
+    events = [event for number in range(30) for event in day(number, "load", "build")] + day(
+        30, "load"
+    )
+    platform.send(events[: 1 - 2 * days_behind])
+    assert causes() == ["load"]
+    platform.send(events[1 - 2 * days_behind :])
+    assert causes() == ["build"]
+
+
+def test_judging_waits_for_a_replay_of_history_but_not_for_live_events(platform):
+    def is_judged_at_once(when):
+        platform.post("/lineage", run_event("job", "FAIL", when))
+        project_pending(platform.engine)
+        platform.post("/lineage", run_event("next", "START", when))
+        return judge_due(platform.engine, platform.config) > 0
+
+    now = datetime.now(UTC)
+    assert [is_judged_at_once(when) for when in (now - timedelta(days=9), now)] == [False, True]

@@ -7,11 +7,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from downriver.findings.model import Finding, Health
+from downriver.findings.model import Finding, Health, Kind
 from downriver.findings.queries import open_findings
 from downriver.findings.tables import findings, subject_health
 from downriver.store import bulk
 from downriver.store.columns import among
+
+_KNOW_THEIR_START = (Kind.RUN_FAILED, Kind.RUN_MISSED, Kind.FRESHNESS)
 
 
 def reconcile(
@@ -20,13 +22,12 @@ def reconcile(
     """Makes `current` the subjects' open findings. Returns the subjects that have or had any."""
     stored = {finding.key: finding for finding in open_findings(db, subject_ids)}
     wanted = {finding.key: finding for finding in current}
-    if gone := [finding.id for key, finding in stored.items() if key not in wanted]:
+    goes_on = {key for key in stored.keys() & wanted.keys() if _is_same(stored[key], wanted[key])}
+    if gone := [finding.id for key, finding in stored.items() if key not in goes_on]:
         db.execute(findings.update().where(among(findings.c.id, gone)).values(resolved_at=now))
-    new = [
-        _row(finding) | {"opened_at": now} for key, finding in wanted.items() if key not in stored
-    ]
+    new = [_row(each) | {"opened_at": now} for key, each in wanted.items() if key not in goes_on]
     bulk.insert(db, findings, new)
-    for key in wanted.keys() & stored.keys():
+    for key in goes_on:
         row = _row(wanted[key]) | {"since": min(wanted[key].since, stored[key].since)}
         if row != _row(stored[key]):
             db.execute(findings.update().filter_by(id=stored[key].id).values(row))
@@ -36,6 +37,11 @@ def reconcile(
 def set_health(db: Connection, health: Mapping[str, Health]) -> None:
     rows = [{"subject_id": subject, "health": health[subject]} for subject in sorted(health)]
     bulk.upsert(db, subject_health, rows)
+
+
+def _is_same(stored: Finding, current: Finding) -> bool:
+    """Between two judgings a job may have recovered and stopped again."""
+    return current.kind not in _KNOW_THEIR_START or current.since <= stored.evidence_at
 
 
 def _row(finding: Finding) -> dict[str, Any]:

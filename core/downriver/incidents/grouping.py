@@ -32,9 +32,11 @@ def group_due(engine: Engine, config: Config, now: datetime | None = None) -> in
 
 
 def _group(db: Connection, config: Config, subject_ids: Collection[str], now: datetime) -> None:
+    touched = records.unresolved_about(db, subject_ids)
+    life_cycle.free_wrongly_explained(db, touched)
     findings = life_cycle.without_dismissed(db, open_findings(db), now)
     causes = Causes(db, findings)
-    touched = records.unresolved_about(db, subject_ids) | _join_findings(db, causes, now)
+    touched |= records.unresolved_about(db, subject_ids) | _join_findings(db, causes, now)
     touched |= _investigate(db, config, causes, touched, now)
     due = {}
     for incident in records.incidents_by_id(db, touched).values():
@@ -56,7 +58,7 @@ def _worth_telling_at(db: Connection, config: Config, incident_id: int, now: dat
 def _join_findings(db: Connection, causes: Causes, now: datetime) -> set[int]:
     """Returns the incidents that changed.
 
-    A finding never leaves its incident, so symptoms stay together after their cause is mended.
+    A finding stays in its incident, so symptoms keep together after their cause is mended.
     """
     roots = causes.roots()
     homes = records.incident_of(db, roots)

@@ -1,17 +1,19 @@
 """How an incident opens, changes and resolves of itself."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
-from downriver.findings.queries import StoredFinding
+from downriver.findings.model import Kind
+from downriver.findings.queries import StoredFinding, findings_by_id
 from downriver.incidents import records, timeline
 from downriver.incidents.assess import Assessment, assess
 from downriver.incidents.explanation import Explanation
 from downriver.incidents.records import Incident, State
 from downriver.incidents.timeline import Entry
+from downriver.lineage.failures import came_in_time
 from downriver.store import work
 from downriver.wording import listed
 
@@ -51,6 +53,17 @@ def without_dismissed(
             _reopen(db, incidents[home], finding, now)
             del resolved[home]
     return [finding for finding in findings if homes.get(finding.id) not in resolved]
+
+
+def free_wrongly_explained(db: Connection, incident_ids: Collection[int]) -> None:
+    """Where the cause only looked late because its events were, the rest needs another cause."""
+    incidents = records.incidents_by_id(db, incident_ids).values()
+    led = {incident.cause_id: incident.id for incident in incidents}
+    for lead in findings_by_id(db, led):
+        was_late = lead.resolved_at and lead.kind in (Kind.RUN_MISSED, Kind.FRESHNESS)
+        if was_late and came_in_time(db, lead.subject_id, lead.since):
+            members = records.findings_of(db, led[lead.id])
+            records.detach(db, [each.id for each in members if not each.resolved_at])
 
 
 def explain(

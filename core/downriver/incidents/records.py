@@ -156,6 +156,10 @@ def attach(db: Connection, incident_id: int, finding_ids: Collection[int]) -> No
     bulk.upsert(db, incident_findings, rows)
 
 
+def detach(db: Connection, finding_ids: Collection[int]) -> None:
+    db.execute(incident_findings.delete().where(among(incident_findings.c.finding_id, finding_ids)))
+
+
 def absorb(db: Connection, incident_id: int, others: Collection[int], now: datetime) -> None:
     of_others = among(incident_findings.c.incident_id, others)
     db.execute(incident_findings.update().where(of_others).values(incident_id=incident_id))

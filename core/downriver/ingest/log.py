@@ -112,6 +112,13 @@ def counts(db: Connection) -> dict[str, int]:
     return dict(zip(tables, db.execute(select(*totals)).one(), strict=True))
 
 
+def newest_event(db: Connection) -> tuple[LoggedEvent, datetime] | None:
+    """With the time of its arrival."""
+    newest = select(events.c.id, events.c.received_at).order_by(events.c.id.desc()).limit(1)
+    row = db.execute(newest).first()
+    return (events_by_id(db, [row.id])[0], row.received_at) if row else None
+
+
 def oldest_pending_arrival(db: Connection) -> datetime | None:
     query = select(pending_events.c.received_at).order_by(pending_events.c.event_id).limit(1)
     arrival: datetime | None = db.scalar(query)

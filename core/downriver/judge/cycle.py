@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import OperationalError
@@ -13,6 +13,7 @@ from downriver.findings import ledger
 from downriver.findings.model import Health, Level
 from downriver.findings.queries import open_findings
 from downriver.ingest.log import oldest_pending_arrival
+from downriver.ingest.replay import is_replaying
 from downriver.judge import anomalies, checks
 from downriver.judge.failed_assertions import failed_assertions
 from downriver.judge.failed_runs import failed_runs
@@ -38,17 +39,28 @@ RULES: Mapping[SubjectType, Sequence[Rule]] = {
 }
 
 _BATCH = 200
+_LONGEST_WAIT = timedelta(minutes=1)
 _AFTER_A_CRASH = timedelta(minutes=5)
 # A deadline that has passed but lies beyond the horizon is looked at again after this.
 _SOONEST_REVISIT = timedelta(seconds=5)
 
 
 def judge_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
+    if now is None and _waits_for_a_replay(engine, datetime.now(UTC)):
+        return 0
+
     def handle(keys: Sequence[str], at: datetime) -> work.NextDue:
         with engine.begin() as db:
             return _judge(db, config, keys, at)
 
     return work.drain(engine, work.Stage.JUDGE, handle, batch=_BATCH, now=now)
+
+
+def _waits_for_a_replay(engine: Engine, now: datetime) -> bool:
+    """Halfway through its history, every table looks late. Live findings wait a minute at most."""
+    with engine.connect() as db:
+        is_overdue = work.Stage.JUDGE in work.claimable(db, now - _LONGEST_WAIT, 1)
+        return not is_overdue and is_replaying(db, now)
 
 
 def _judge(db: Connection, config: Config, keys: Sequence[str], now: datetime) -> work.NextDue:

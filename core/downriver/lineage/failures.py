@@ -1,4 +1,4 @@
-"""Reads the failed runs that judging needs."""
+"""Reads the failed and late runs that judging and grouping need."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -73,3 +73,18 @@ def reader_outcomes(db: Connection, main_id: str, since: datetime) -> ReaderOutc
     failed = [row for row in rows if row.failed]
     still = any(not row.completed or row.completed < row.failed for row in failed)
     return ReaderOutcomes(bool(failed), still)
+
+
+def came_in_time(db: Connection, subject_id: str, deadline: datetime) -> bool:
+    """Whether a job ran, or a dataset was written, shortly before a deadline, by its own pace."""
+    times = db.scalars(
+        text("""
+            (SELECT first_at FROM runs WHERE job_id = :id AND first_at <= :deadline
+             ORDER BY first_at DESC LIMIT 2)
+            UNION ALL
+            (SELECT at FROM datasets m JOIN dataset_reports ON dataset_id = m.id
+             WHERE m.main_id = :id AND wrote AND at <= :deadline ORDER BY at DESC LIMIT 2)
+            ORDER BY 1 DESC"""),
+        {"id": subject_id, "deadline": deadline},
+    ).all()
+    return len(times) == 2 and bool(deadline - times[0] < (times[0] - times[1]) / 2)

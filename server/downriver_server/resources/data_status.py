@@ -1,0 +1,67 @@
+"""Consumers, and what a dashboard can tell its readers."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.lineage.consumers import get_consumer, inputs_of, list_consumers
+from downriver.lineage.datasets import get_dataset
+from downriver.lineage.owners import Owners
+from downriver.views.data_status import data_status
+from downriver_server.context import config, reading
+from downriver_server.resources.impact import ConsumerSchema
+from downriver_server.schemas import PageQuery, Time, many, page, page_of, text, texts, window
+
+blueprint = Blueprint("data status", __name__, description="Known problems, for readers of data.")
+
+
+class ConsumersQuery(PageQuery):
+    name = fields.String(load_default=None)
+
+
+class KnownProblemSchema(Schema):
+    id = text("The incident's.")
+    url = text()
+    state = text("bad_data, not_refreshed or at_risk")
+    severity = text()
+    since = Time(required=True)
+    cause = text()
+    owners = texts()
+
+
+class DataStatusSchema(Schema):
+    state = text("no_known_problem, or the worst state of its incidents")
+    message = text("For the people who read the data.")
+    health_score = fields.Integer(required=True, allow_none=True)
+    incidents = many(KnownProblemSchema)
+
+
+@blueprint.get("/consumers")
+@blueprint.arguments(ConsumersQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(ConsumerSchema))
+def get_consumers(query: dict[str, Any]) -> dict[str, Any]:
+    """List dashboards, reports, models and other end uses."""
+    with reading() as db:
+        found = list_consumers(db, window(query), query["name"])
+        owners = Owners(db, config()).of_consumers([each.id for each in found.items])
+    return page([{**each._asdict(), "owners": owners[each.id]} for each in found.items], found)
+
+
+@blueprint.get("/consumers/<consumer_id>/status")
+@blueprint.response(HTTPStatus.OK, DataStatusSchema)
+def get_consumer_status(consumer_id: str) -> dict[str, Any]:
+    """Whether anything that a consumer reads has a known problem."""
+    with reading() as db:
+        read = inputs_of(db, [get_consumer(db, consumer_id).id])
+        return data_status(db, config(), read, datetime.now(UTC))
+
+
+@blueprint.get("/datasets/<dataset_id>/status")
+@blueprint.response(HTTPStatus.OK, DataStatusSchema)
+def get_dataset_status(dataset_id: str) -> dict[str, Any]:
+    """Whether a dataset has a known problem, of its own or from upstream."""
+    with reading() as db:
+        return data_status(db, config(), [get_dataset(db, dataset_id).id], datetime.now(UTC))
