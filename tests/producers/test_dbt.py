@@ -48,7 +48,9 @@ def test_the_default_mode_and_its_artifacts(dbt, upload, warehouse, downriver):
 
     (incident,) = downriver.incidents()
     cause, (finding,) = incident["root_cause"], incident["findings"]
-    assert (cause["dataset"]["name"], cause["column"]) == (
+    # An incremental model compiles to other SQL on its second run, which is no change of code.
+    assert (cause["kind"], cause["dataset"]["name"], cause["column"]) == (
+        "check_failed",
         "shop.analytics.fct_orders",
         "amount_paid",
     )
