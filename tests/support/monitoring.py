@@ -56,22 +56,40 @@ class Monitoring:
             CREATE TABLE orders (
                 order_id bigserial, customer_id int, amount numeric(10,2), status text,
                 email text, created_at timestamptz)""")
-        for back in range(days, 0, -1):
-            self.load(until - back * DAY, round(rows * self.random.uniform(0.95, 1.05)))
+        self._copy(
+            order
+            for back in range(days, 0, -1)
+            for order in self._orders(
+                until - back * DAY, round(rows * self.random.uniform(0.95, 1.05))
+            )
+        )
 
-    def load(self, start, rows, length=DAY, *, scale=1, statuses=("paid", "shipped"), nulls=0.02):
+    def load(self, start, rows, length=DAY, **fault):
         """Spreads the orders evenly over a period."""
+        self._copy(self._orders(start, rows, length, **fault))
+
+    def _orders(
+        self, start, rows, length=DAY, *, scale=1, statuses=("paid", "shipped"), nulls=0.02
+    ):
         pick = self.random
+        for number in range(rows):
+            customer = pick.randrange(5000)
+            email = None if pick.random() < nulls else f"c{customer}@example.com"
+            amount = round(scale * pick.lognormvariate(3.5, 0.6), 2)
+            yield (
+                customer,
+                amount,
+                pick.choice(statuses),
+                email,
+                start + length * (number + 0.5) / rows,
+            )
+
+    def _copy(self, orders):
+        statement = "COPY orders (customer_id, amount, status, email, created_at) FROM STDIN"
         with psycopg.connect(self.url) as connection:
-            with connection.cursor().copy(
-                "COPY orders (customer_id, amount, status, email, created_at) FROM STDIN"
-            ) as copy:
-                for number in range(rows):
-                    customer = pick.randrange(5000)
-                    email = None if pick.random() < nulls else f"c{customer}@example.com"
-                    amount = round(scale * pick.lognormvariate(3.5, 0.6), 2)
-                    at = start + length * (number + 0.5) / rows
-                    copy.write_row([customer, amount, pick.choice(statuses), email, at])
+            with connection.cursor().copy(statement) as copy:
+                for order in orders:
+                    copy.write_row(order)
             connection.execute("SELECT pg_stat_force_next_flush()")
 
     def dataset_id(self, name=ORDERS):

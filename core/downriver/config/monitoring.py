@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 from enum import StrEnum
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, SecretStr
 
@@ -10,6 +10,14 @@ from downriver.config.fields import Cron, Duration, Names, Problems, Section, Ti
 
 if TYPE_CHECKING:
     from downriver.config.model import Config
+
+
+class _Word(StrEnum):
+    """Read in any letter case."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        return next((word for word in cls if word == str(value).strip().lower()), None)
 
 
 class Metric(StrEnum):
@@ -37,17 +45,22 @@ class Metric(StrEnum):
     RUN_INTERVAL = "run_interval_seconds"
 
 
-class Method(StrEnum):
+class Method(_Word):
     AUTO = "auto"
     ZSCORE = "zscore"
     MAD = "mad"
     CONSENSUS = "consensus"
 
 
-class Sensitivity(StrEnum):
+class Sensitivity(_Word):
     LOW = "low"
     MEDIUM = "medium"
     HIGH = "high"
+
+
+class Period(_Word):
+    DAY = "day"
+    HOUR = "hour"
 
 
 class Source(Section):
@@ -74,7 +87,7 @@ class Monitor(Section):
     timezone: TimeZone = "UTC"
     # The time column has no zone of its own and holds wall times of `timezone`, not UTC.
     local_times: bool = False
-    period: Literal["day", "hour"] = "day"
+    period: Period = Period.DAY
     backfill: Duration = Field(default=timedelta(days=70), le=timedelta(days=400))
     # How far back each scan measures again, for rows that arrive late.
     window: Duration = Field(default=timedelta(days=2), le=timedelta(days=400))
@@ -107,7 +120,9 @@ class Detection(Section):
     def selects(self, subject: str, metric: Metric, column: str | None) -> bool:
         if self.columns is not None and not (column and _any_matches(column, self.columns)):
             return False
-        return _any_matches(subject, self.match) and _any_matches(metric, self.metrics)
+        return _any_matches(subject, self.match) and any(
+            matches(metric, pattern.lower()) for pattern in self.metrics
+        )
 
 
 class MonitoringSections(Section):
@@ -134,7 +149,7 @@ def monitoring_problems(config: "Config") -> Problems:
             yield ("monitors", index, "source"), f"there is no source {monitor.source!r}"
     for index, detection in enumerate(config.detection):
         for pattern in detection.metrics:
-            if not any(matches(metric, pattern) for metric in Metric):
+            if not any(matches(metric, pattern.lower()) for metric in Metric):
                 yield (
                     ("detection", index, "metrics"),
                     f"there is no metric {pattern!r}; the metrics are {', '.join(Metric)}",

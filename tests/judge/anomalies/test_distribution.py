@@ -71,7 +71,7 @@ def test_missing_rows_are_not_reported_again_for_each_column(findings_after):
 def test_detection_is_tuned_per_metric(findings_after):
     detection = [
         {"match": "warehouse.*", "columns": "email", "enabled": False},
-        {"metrics": "row_count", "method": "consensus", "window": "14d"},
+        {"metrics": "Row_Count", "method": "Consensus", "window": "14d"},
     ]
 
     [finding] = findings_after(rows=420, nulls=0.4, detection=detection)
