@@ -101,12 +101,19 @@ def upgrade() -> None:
         sa.Column("nominal_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("retries_left", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("variant", sa.Text(), nullable=True),
         sa.Column("failed_checks", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("code_id", sa.UUID(), nullable=True),
         sa.Column("shape_id", sa.UUID(), nullable=True),
         sa.Column("event_ids", sa.ARRAY(sa.BigInteger()), nullable=False),
         sa.Column("twin_id", sa.UUID(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(
+        "runs_failed_idx",
+        "runs",
+        ["job_id", "first_at"],
+        postgresql_where=sa.text("state = 'failed'"),
     )
     op.create_index("runs_job_id_first_at_id_idx", "runs", ["job_id", "first_at", "id"])
     op.create_index(
@@ -271,6 +278,7 @@ def upgrade() -> None:
         sa.Column("since", sa.DateTime(timezone=True), nullable=False),
         sa.Column("evidence_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("job_id", sa.UUID(), nullable=True),
+        sa.Column("outputs", sa.ARRAY(sa.UUID()), nullable=False),
         sa.Column("channels", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("resolved_at", sa.DateTime(timezone=True), nullable=True),

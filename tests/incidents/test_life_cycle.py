@@ -56,6 +56,15 @@ def test_people_acknowledge_assign_and_comment_and_the_timeline_keeps_it(platfor
     )
 
 
+def test_half_a_surrogate_pair_in_a_comment_is_replaced(platform, load):
+    load("FAIL", at(10))
+    body = {"data": r'{"text": "a\ud800"}', "content_type": "application/json"}
+    assert (
+        platform.http.post("/api/v1/incidents/1/comments", **body).json["timeline"][-1]["text"]
+        == "a?"
+    )
+
+
 def test_an_incident_resolved_by_hand_opens_again_only_on_new_evidence(platform, load):
     load("FAIL", at(10))
     assert platform.post("/incidents/1/resolve")["state"] == "resolved"

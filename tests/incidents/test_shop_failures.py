@@ -61,6 +61,12 @@ def told_to_act(receiver):
             ["team-analytics"],
         ),
         (
+            "dbt_0_first_build_no_catalog",
+            "dbt_c_test_fails",
+            ("check_failed", "shop.analytics.fct_orders", "amount_paid"),
+            ["team-analytics"],
+        ),
+        (
             "dbt_a_healthy",
             "dbt_c_test_fails",
             ("check_failed", "shop.analytics.fct_orders", "amount_paid"),

@@ -172,3 +172,51 @@ def test_a_rule_that_crashes_silences_no_other_and_resolves_nothing(platform, db
     cycle.judge_due(platform.engine, platform.config, at(5))
     assert {each.kind for each in open_findings(db)} == {"schema_change", "check_failed"}
     assert platform.dataset("u")["health"] == "unknown"
+
+
+def mapped(index, kind, when):
+    facets = {"airflow": {"taskInstance": {"map_index": index}}}
+    return run_event("job", kind, when, producer=AIRFLOW, run_facets=facets)
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [run_event("job", "FAIL", outputs=["eu"]), run_event("job", when=at(1), outputs=["us"])],
+        [
+            run_event("job", "START", run="r"),
+            run_event("job", when=at(1)),
+            run_event("job", "FAIL", at(2), run="r"),
+        ],
+        [mapped(0, "FAIL", at()), mapped(1, "COMPLETE", at(1))],
+        [run_event("job", "FAIL"), run_event("job", when=at(days=400))],
+    ],
+    ids=["another output", "overlapping", "another map index", "a wrong clock"],
+)
+def test_a_success_at_other_work_clears_no_failure(judge, events):
+    assert judge(events) == ["Job job failed."]
+
+
+def test_a_failure_on_one_days_output_is_left_behind_after_three_days(judge):
+    runs = [
+        run_event("job", "COMPLETE" if d else "FAIL", at(d, days=d), outputs=[f"t{d}"])
+        for d in range(4)
+    ]
+    assert judge(runs, now=at(days=3, hours=1)) == []
+
+
+def test_a_reader_that_coped_with_a_change_does_not_bring_it_back(judge):
+    reads = [
+        run_event("reader", kind, at(5, days=d), ["t"])
+        for d, kind in enumerate(["COMPLETE", "COMPLETE", "FAIL"])
+    ]
+    changes = [write("a:int b:int", at()), write("a:int", at(1))]
+    assert judge(changes, reads, now=at(9, days=2)) == ["Job reader failed."]
+
+
+def test_dropping_a_column_that_was_added_weeks_ago_is_no_revert(judge):
+    writes = [
+        write(columns, at(days=d))
+        for d, columns in [(0, "a:int"), (1, "a:int b:int"), (21, "a:int")]
+    ]
+    assert judge(writes, now=at(1, days=21)) == ["Column b of t was removed."]

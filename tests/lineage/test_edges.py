@@ -252,3 +252,27 @@ def test_the_projectors_statements_do_not_grow_with_the_batch(platform):
         platform.engine, "before_cursor_execute", lambda *call: statements.append(call[2])
     )
     assert statements_for(["one"]) == statements_for([f"job{n}" for n in range(300)])
+
+
+def test_column_links_hold_until_other_code_replaces_them(platform):
+    def write(minute, column, version):
+        written = dataset("t", columnLineage=column_lineage(v=f"a.{column}"))
+        platform.send(load(at(minute), "a", version=version, output=written))
+        return platform.reached("/upstream", name="t", column="v")["a"]
+
+    assert [write(0, "x", "1"), write(1, "y", "1"), write(2, "z", "2")] == [
+        ["x"],
+        ["x", "y"],
+        ["z"],
+    ]
+
+
+def test_two_statements_of_one_application_keep_both_their_edges(platform):
+    for day in range(2):
+        application = run_event("application", when=at(days=day))
+        for minute, source in enumerate("ab"):
+            options = {"parent": application, "sql": f"insert into t select * from {source}"}
+            platform.send(
+                run_event("insert", "COMPLETE", at(minute, days=day), [source], ["t"], **options)
+            )
+    assert platform.upstream("t") == {"a", "b"}

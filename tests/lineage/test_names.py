@@ -17,6 +17,7 @@ FLINK = "https://github.com/OpenLineage/OpenLineage/tree/1.30.0/integration/flin
         (("sqlserver://db", "t"), ("sqlserver://db:1433;password=x", "t")),
         (("snowflake://acme", "DB.S.T"), ("snowflake://ACME", "db.s.t")),
         (("s3://lake", "/orders"), ("s3a://lake", "/orders/dt=2026-01-01/hour=3/part-0.parquet")),
+        (("gs://lake", "raw/dt=1/orders.csv"), ("gs://lake", "raw/dt=2/orders.csv")),
         (("gs://lake", "orders"), ("gs://lake", "orders/dt=2026-01-01/")),
     ],
 )
@@ -37,6 +38,7 @@ def test_the_same_dataset(first, second):
         (("Prod", "t"), ("prod", "t")),
         (("a:b", "c"), ("a", "b:c")),
         (("s3://lake", "/env=prod/orders"), ("s3://lake", "/env=dev/orders")),
+        (("s3://lake", "/raw/dt=1/orders.csv"), ("s3://lake", "/raw/dt=1/people.csv")),
         (("s3://lake", "/a=1"), ("s3://lake", "/a=2")),
         (("kafka://broker", "t/a=1"), ("kafka://broker", "t/a=2")),
     ],

@@ -134,7 +134,7 @@ def test_what_is_not_sql_says_so(sql):
 
 def test_code_is_the_same_whatever_its_literals_comments_and_spacing():
     first = "select x from t1 where d = '2026-01-01' and k in (1, 2) -- it's run 1\n"
-    second = "/* run 2 */ select  x\r\nfrom t1 where d = 'it''s' and k in (3.5,4,5)"
+    second = "/* run 2 */ SELECT  x\r\nFROM t1 where d='it''s' and k in (3.5,4,5)"
     assert mask_literals(first) == mask_literals(second)
     others = [
         "select x from t2",

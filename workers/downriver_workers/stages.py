@@ -20,7 +20,8 @@ PLANS = {
     Stage.JUDGE: Plan(ALERTS, 1),
     Stage.GROUP: Plan(ALERTS, 1),
     Stage.NOTIFY: Plan(ALERTS, 1),
-    Stage.DELIVER: Plan(ALERTS, 4),
+    # Channels that hang take a thread each, and must leave some for the others.
+    Stage.DELIVER: Plan(ALERTS, 12),
 }
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pydantic import Field, PrivateAttr
 
-from downriver.config.alerting import Alerts, Channel, Team
+from downriver.config.alerting import Alerts, Team, alerting_problems
+from downriver.config.channels import Channel
 from downriver.config.checks import CheckSections, check_problems
 from downriver.config.fields import Names, Problems
 from downriver.config.lineage import Consumer, Partitions
@@ -54,13 +55,6 @@ class Config(MonitoringSections, CheckSections):
 
     def problems(self) -> Problems:
         """What is wrong between sections, with where it stands."""
-        lists = {("teams", name, "channels"): team.channels for name, team in self.teams.items()}
-        for location, references in [
-            *lists.items(),
-            (("alerts", "fallback"), self.alerts.fallback),
-        ]:
-            for reference in references:
-                if not self.channel_named(reference):
-                    yield location, f"there is no channel {reference!r}"
+        yield from alerting_problems(self)
         yield from monitoring_problems(self)
         yield from check_problems(self)

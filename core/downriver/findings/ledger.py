@@ -46,4 +46,4 @@ def _is_same(stored: Finding, current: Finding) -> bool:
 
 def _row(finding: Finding) -> dict[str, Any]:
     row = {field.name: getattr(finding, field.name) for field in fields(Finding)}
-    return row | {"channels": list(finding.channels)}
+    return row | {"outputs": list(finding.outputs), "channels": list(finding.channels)}

@@ -70,6 +70,8 @@ class Finding:
     evidence_at: datetime
     # The job that reported it, where that is not the subject.
     job_id: str | None = None
+    # Of a failed job: the datasets that its failed runs should have written, where they say.
+    outputs: tuple[str, ...] = ()
     # Channels to tell besides the owners', as an SLA names them.
     channels: tuple[str, ...] = ()
 

@@ -57,6 +57,7 @@ def _stored(row: Row[Any]) -> StoredFinding:
         "kind": Kind(row.kind),
         "level": Level(row.level),
         "severity": Severity(row.severity),
+        "outputs": tuple(row.outputs),
         "channels": tuple(row.channels),
     }
     return StoredFinding(**values)

@@ -19,6 +19,7 @@ findings = Table(
     Column("since", Time, nullable=False),
     Column("evidence_at", Time, nullable=False),
     Column("job_id", Id),
+    Column("outputs", ARRAY(Id), nullable=False),
     Column("channels", ARRAY(Text), nullable=False),
     Column("opened_at", Time, nullable=False),
     Column("resolved_at", Time),

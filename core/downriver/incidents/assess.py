@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -17,6 +18,7 @@ from downriver.incidents.explanation import Cause
 from downriver.incidents.harm import Harm, harm_done
 from downriver.incidents.records import Incident, findings_of
 from downriver.incidents.responsibility import who_must_act
+from downriver.lineage.attributes import EPOCH
 from downriver.lineage.datasets import Dataset, datasets_by_id, main_ids
 from downriver.lineage.impact import Impact, Start, impact_of
 from downriver.lineage.owners import Owners, Ownership
@@ -46,6 +48,12 @@ class Assessment:
         return max(finding.evidence_at for finding in self.findings)
 
 
+class Supposition(NamedTuple):
+    impact: Impact
+    severity: Severity
+    owners: Ownership
+
+
 def assess(db: Connection, config: Config, incident: Incident) -> Assessment:
     def importance(finding: StoredFinding) -> tuple[object, ...]:
         return finding.id != incident.cause_id, bool(finding.resolved_at), likelihood(finding)
@@ -54,14 +62,34 @@ def assess(db: Connection, config: Config, incident: Incident) -> Assessment:
     cause = incident.explanation.cause
     start = _start(db, cause, findings)
     impact = impact_of(db, start)
-    dataset = next((each for each, how in impact.datasets if how.job_id == cause.job_id), None)
-    if start.dataset_id:
-        dataset = datasets_by_id(db, [start.dataset_id]).get(start.dataset_id)
+    dataset = _place(db, start, cause, impact)
     states = harm_done(db, cause, findings, dataset, impact)
     slas = _slas(db, list(states))
     owners = who_must_act(db, Owners(db, config), cause, findings, dataset, impact)
-    matters = bool(slas) or any(consumer.is_critical for consumer in impact.consumers)
-    return Assessment(findings, dataset, impact, states, slas, _severity(findings, matters), owners)
+    weights = [each.severity for each in findings if each.level is not Level.WARNING]
+    worst = min(weights, key=lambda severity: severity.rank, default=None)
+    severity = _raised(worst, impact, slas) if worst else Severity.LOW
+    return Assessment(findings, dataset, impact, states, slas, severity, owners)
+
+
+def suppose(
+    db: Connection, config: Config, dataset_id: str | None, job_id: str | None
+) -> Supposition:
+    """What would come of a failing finding on a dataset or a job, with no symptoms yet."""
+    cause = Cause(kind="", dataset_id=dataset_id, job_id=job_id, since=EPOCH, message="")
+    start = Start(dataset_id=dataset_id, job_ids=[job_id] if job_id else ())
+    impact = impact_of(db, start)
+    dataset = _place(db, start, cause, impact)
+    reached = [each.id for each in (dataset, *(d for d, _ in impact.datasets)) if each]
+    severity = _raised(Severity.HIGH, impact, _slas(db, reached))
+    owners = who_must_act(db, Owners(db, config), cause, [], dataset, impact)
+    return Supposition(impact, severity, owners)
+
+
+def _place(db: Connection, start: Start, cause: Cause, impact: Impact) -> Dataset | None:
+    if start.dataset_id:
+        return datasets_by_id(db, [start.dataset_id]).get(start.dataset_id)
+    return next((each for each, how in impact.datasets if how.job_id == cause.job_id), None)
 
 
 def _start(db: Connection, cause: Cause, findings: Sequence[StoredFinding]) -> Start:
@@ -86,10 +114,7 @@ def _slas(db: Connection, dataset_ids: Sequence[str]) -> dict[str, list[str]]:
     return slas
 
 
-def _severity(findings: Sequence[StoredFinding], reaches_what_matters: bool) -> Severity:
-    """That of the worst finding, and a step more if it reaches a critical consumer or an SLA."""
-    weights = [each.severity for each in findings if each.level is not Level.WARNING]
-    if not weights:
-        return Severity.LOW
-    worst = min(severity.rank for severity in weights)
-    return list(Severity)[max(worst - reaches_what_matters, 0)]
+def _raised(severity: Severity, impact: Impact, slas: dict[str, list[str]]) -> Severity:
+    """One step more where it reaches an SLA or a critical consumer."""
+    matters = bool(slas) or any(consumer.is_critical for consumer in impact.consumers)
+    return list(Severity)[max(severity.rank - matters, 0)]

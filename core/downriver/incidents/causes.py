@@ -2,13 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from itertools import permutations
 
 import networkx as nx
 from sqlalchemy import Connection
 
 from downriver.findings.model import Finding, Kind, Level
 from downriver.findings.queries import StoredFinding
-from downriver.incidents.effects import LATE, WRONG, can_cause, is_same_fault, likelihood
+from downriver.incidents.effects import (
+    LATE,
+    STOPPED,
+    WRONG,
+    are_in_other_columns,
+    can_cause,
+    is_same_fault,
+    likelihood,
+)
+from downriver.incidents.last_well import last_seen_well
 from downriver.incidents.subgraph import Node, Subgraph, as_cause, as_symptom
 from downriver.lineage.columns import Columns, overlaps
 from downriver.lineage.impact import Start, impact_of
@@ -18,6 +29,8 @@ from downriver.store.subjects import SubjectType
 # A late or short table is so in every column, whichever one showed it.
 _OF_A_COLUMN = (Kind.SCHEMA_CHANGE, Kind.DISTRIBUTION, Kind.CHECK_FAILED)
 
+_OF_AGE = (Kind.FRESHNESS, Kind.SLA_BREACHED, Kind.SLA_AT_RISK)
+_COPED_AFTER = timedelta(hours=24)
 _WHOLE_GRAPH = 10**9
 
 Reach = Mapping[str, Columns]
@@ -30,6 +43,7 @@ class Causes:
         self._db = db
         self._findings = {finding.id: finding for finding in findings}
         self._reaches: dict[int, Reach] = {}
+        self._was_well: dict[int, datetime | None] = {}
         self.lineage = Subgraph(db, findings)
         self._explains: nx.DiGraph[int] = nx.DiGraph()
         self._explains.add_nodes_from(self._findings)
@@ -58,15 +72,24 @@ class Causes:
         for finding in self._findings.values():
             placed[as_cause(finding)].append(finding)
         for symptom in self._findings.values():
-            beside = [each for each in placed[as_cause(symptom)] if is_same_fault(each, symptom)]
             upstream = self.lineage.upstream_of(as_symptom(symptom), symptom.since)
-            feeding = [
-                cause
+            self._explains.add_edges_from(
+                (cause.id, symptom.id)
                 for node in upstream.keys() & placed.keys()
                 for cause in placed[node]
-                if can_cause(cause, symptom) and self._reaches_by_column(cause, symptom)
-            ]
-            self._explains.add_edges_from((cause.id, symptom.id) for cause in (*beside, *feeding))
+                if self._can_cause(cause, symptom) and self._reaches_it(cause, symptom)
+            )
+        explained = {finding for finding, causes in self._explains.in_degree if causes}
+        for beside in placed.values():
+            self._explains.add_edges_from(
+                (cause.id, symptom.id)
+                for cause, symptom in permutations(beside, 2)
+                if is_same_fault(cause, symptom)
+                # What upstream does to one column says nothing of another.
+                and not (
+                    are_in_other_columns(cause, symptom) and explained & {cause.id, symptom.id}
+                )
+            )
 
     def _follow_order(self) -> None:
         """What is late may just wait for a job, with no data between them."""
@@ -82,13 +105,27 @@ class Causes:
             for symptom in others:
                 slowed = symptom.kind is Kind.RUN_SLOW and symptom.subject_id in parents
                 if slowed or (
-                    can_cause(cause, symptom) and symptom.subject_id in self._reach(cause)
+                    self._can_cause(cause, symptom) and symptom.subject_id in self._reach(cause)
                 ):
                     self._explains.add_edge(cause.id, symptom.id)
 
-    def _reaches_by_column(self, cause: StoredFinding, symptom: Finding) -> bool:
-        # A bad column may stop a job, and so delay tables that never use it.
-        if start_of(cause).column is None or symptom.kind in LATE - WRONG:
+    def _can_cause(self, cause: Finding, symptom: StoredFinding) -> bool:
+        """What has lived with a fault for over a day does not break from it."""
+        if not can_cause(cause, symptom):
+            return False
+        coped_by = cause.since + _COPED_AFTER
+        # Data grows older while jobs go on running on it.
+        if symptom.since <= coped_by or (cause.kind in STOPPED and symptom.kind in _OF_AGE):
+            return True
+        if symptom.id not in self._was_well:
+            self._was_well[symptom.id] = last_seen_well(self._db, symptom)
+        return (self._was_well[symptom.id] or coped_by) <= coped_by
+
+    def _reaches_it(self, cause: StoredFinding, symptom: Finding) -> bool:
+        start = start_of(cause)
+        # A failed test stops a pipeline, and so delays tables that never use its column.
+        delays = start.blocking_job_ids and symptom.kind in LATE - WRONG
+        if delays or (start.column is None and not start.outputs):
             return True
         reach = self._reach(cause)
         if symptom.subject_id not in reach:
@@ -107,7 +144,7 @@ class Causes:
 def start_of(finding: Finding) -> Start:
     """Where a finding's blast radius begins."""
     if finding.subject_type is SubjectType.JOB:
-        return Start(job_ids=[finding.subject_id])
+        return Start(job_ids=[finding.subject_id], outputs=finding.outputs)
     if finding.subject_type is SubjectType.SOURCE:
         return Start()
     # A job that runs a check fails with it, and holds up those that wait for it.

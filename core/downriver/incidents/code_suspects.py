@@ -2,20 +2,23 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from downriver.findings.model import Finding, Kind
 from downriver.incidents.explanation import CODE_CHANGE, Cause
+from downriver.incidents.last_well import witness_of
 from downriver.ingest.run_code import code_of_runs
+from downriver.lineage.assertions import assertions_on
 from downriver.lineage.code_changes import CodeChange, code_changes, last_good_start, last_runs
+from downriver.lineage.datasets import datasets_by_id, materialized_as
+from downriver.lineage.failures import outputs_of
 from downriver.lineage.impact import Start, impact_of
 from downriver.lineage.jobs import jobs_by_id
 from downriver.lineage.sql.code import mask_literals
-from downriver.lineage.steps import Direction
-from downriver.store.subjects import SubjectType
+from downriver.lineage.steps import Direction, steps_from
 from downriver.wording import moment, shortened
 
 # What wrong code does in its own job, and what it can do several tables further on, unseen.
@@ -36,13 +39,11 @@ class Suspect(NamedTuple):
 
 def code_suspects(db: Connection, finding: Finding, steps: Mapping[str, int]) -> list[Suspect]:
     """`steps` says how far each job is from the finding; its own are 1 away. Nearest first."""
-    is_job = finding.subject_type is SubjectType.JOB
-    witness = finding.subject_id if is_job else finding.job_id
+    witness = witness_of(finding)
     was_well = last_good_start(db, witness, finding.since) if witness else None
     changes = code_changes(db, steps, was_well or finding.since - _JUST_BEFORE, finding.since)
     if finding.column and any(steps[change.job_id] > 1 for change in changes):
-        start = Start(dataset_id=finding.subject_id, column=finding.column)
-        feeding = {job.id for job in impact_of(db, start, Direction.UPSTREAM).jobs}
+        feeding = _not_cleared(db, finding, min(change.at for change in changes))
         changes = [each for each in changes if steps[each.job_id] == 1 or each.job_id in feeding]
     newest = {change.job_id: change for change in reversed(changes)}
     nearest = sorted(newest.values(), key=lambda each: (each.is_habit, steps[each.job_id]))
@@ -56,9 +57,28 @@ def code_suspects(db: Connection, finding: Finding, steps: Mapping[str, int]) ->
         old, new = code[change.previous_run_id], code[change.run_id]
         is_own = steps[change.job_id] == 1
         cause = _cause(db, change, "code", old, new)
-        suspects.append(Suspect(cause, _is_strong(finding, change, is_own), is_own))
+        is_strong = _is_strong(finding, change, is_own) and not _went_incremental(
+            db, change, old, new
+        )
+        suspects.append(Suspect(cause, is_strong, is_own))
     own_unchanged = [job for job, away in steps.items() if away == 1 and job not in newest]
     return [*suspects, *_changed_literals(db, finding, own_unchanged[:_MOST_SUSPECTS])]
+
+
+def _not_cleared(db: Connection, finding: Finding, since: datetime) -> set[str]:
+    """The jobs that feed the finding's column, short of a table where the same check has passed."""
+    start = Start(dataset_id=finding.subject_id, column=finding.column)
+    upstream = impact_of(db, start, Direction.UPSTREAM).datasets
+    reported = assertions_on(db, [finding.subject_id, *(dataset.id for dataset, _ in upstream)])
+    kinds = {a.assertion for a in reported.get(finding.subject_id, ()) if a.name == finding.rule}
+    cleared: set[str | None] = set()
+    for dataset, how in upstream:
+        passed = [a for a in reported.get(dataset.id, ()) if a.success and a.at >= since]
+        clean = {each.column for each in passed if each.assertion in kinds}
+        if how.via in cleared or (clean and (how.columns or {finding.column}) <= clean):
+            cleared.add(dataset.id)
+    suspect = [dataset.id for dataset, _ in upstream if dataset.id not in cleared]
+    return {step.job_id for step in steps_from(db, suspect, Direction.UPSTREAM)}
 
 
 def _is_strong(finding: Finding, change: CodeChange, is_own: bool) -> bool:
@@ -69,14 +89,32 @@ def _is_strong(finding: Finding, change: CodeChange, is_own: bool) -> bool:
     return finding.kind in _AT_HOME if is_own else finding.kind in _FROM_AFAR or unseen_loss
 
 
+def _went_incremental(db: Connection, change: CodeChange, old: str, new: str) -> bool:
+    """An incremental model compiles with its filter or without, and nobody has edited it."""
+    shorter, longer = sorted((old.split(), new.split()), key=len)
+    rest = iter(longer)
+    if not all(word in rest for word in shorter):
+        return False
+    outputs = outputs_of(db, [change.run_id])[change.run_id]
+    tables = [each.name.rpartition(".")[2] for each in datasets_by_id(db, outputs).values()]
+    reads_itself = any(
+        " ".join(longer).count(each) > " ".join(shorter).count(each) for each in tables
+    )
+    return bool(materialized_as(db, outputs, "incremental")) and (
+        reads_itself or change.follows_first_run
+    )
+
+
 def _changed_literals(db: Connection, finding: Finding, job_ids: list[str]) -> Iterator[Suspect]:
     """Literals that had stood still until the last run. Dates that move every run are no news."""
     for job_id in job_ids if finding.kind in _AT_HOME else ():
         runs = last_runs(db, job_id, finding.since, 3)
         code = code_of_runs(db, runs) if len(runs) == 3 else {}
-        new, old, older = [" ".join(code[each].split()) for each in runs] if code else ["", "", ""]
-        if new != old == older and mask_literals(new) == mask_literals(old):
-            change = CodeChange(job_id, runs[0], runs[1], finding.since, True, False)
+        new, old, older = (
+            ["".join(code[each].lower().split()) for each in runs] if code else ["", "", ""]
+        )
+        if new != old == older and mask_literals(code[runs[0]]) == mask_literals(code[runs[1]]):
+            change = CodeChange(job_id, runs[0], runs[1], finding.since, is_habit=True)
             cause = _cause(db, change, "literals", code[runs[1]], code[runs[0]])
             yield Suspect(cause, is_strong=False, is_own=True)
 

@@ -27,6 +27,7 @@ _EFFECTS: dict[Kind, set[Kind]] = {
     Kind.SOURCE_ERROR: set(),
 }
 _RANKS = {kind: rank for rank, kind in enumerate(_EFFECTS)}
+_DELAYS = LATE - {Kind.VOLUME}
 _ANOMALIES = {Kind.VOLUME, Kind.DISTRIBUTION}
 
 # A scan may notice a cause long after its effect. A run's failure is timed to the second.
@@ -44,7 +45,7 @@ def likelihood(finding: StoredFinding) -> tuple[bool, int, datetime, int]:
 def can_cause(cause: Finding, symptom: Finding) -> bool:
     lead = symptom.since - cause.since
     slack = _CLOCK_SKEW if cause.kind is Kind.RUN_FAILED else _NOTICED_LATE
-    still_acts = cause.kind in STOPPED or symptom.kind in LATE or lead <= _TAKES_EFFECT_WITHIN
+    still_acts = cause.kind in STOPPED or symptom.kind in _DELAYS or lead <= _TAKES_EFFECT_WITHIN
     in_time = lead >= -slack and still_acts
     return symptom.kind in _EFFECTS[cause.kind] and in_time and _is_grave_enough(cause, symptom)
 
@@ -53,11 +54,15 @@ def is_same_fault(cause: Finding, symptom: Finding) -> bool:
     """For two findings on one subject."""
     if cause.kind is symptom.kind and cause.level is symptom.level:
         return abs(cause.since - symptom.since) <= _NOTICED_LATE
-    other_columns = cause.column and symptom.column and cause.column != symptom.column
+    other_columns = are_in_other_columns(cause, symptom)
     # A breaking change comes with harmless ones, and a failed run may first have been slow.
     related = cause.kind is symptom.kind or cause.subject_type is SubjectType.JOB
     lesser = related and cause.level is Level.FAILING
     return lesser or (can_cause(cause, symptom) and not (other_columns and symptom.kind in WRONG))
+
+
+def are_in_other_columns(one: Finding, other: Finding) -> bool:
+    return bool(one.column and other.column and one.column != other.column)
 
 
 def _is_grave_enough(cause: Finding, symptom: Finding) -> bool:

@@ -1,7 +1,7 @@
 """The group stage: puts findings that share a root cause into one incident."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection, Engine
@@ -32,11 +32,10 @@ def group_due(engine: Engine, config: Config, now: datetime | None = None) -> in
 
 
 def _group(db: Connection, config: Config, subject_ids: Collection[str], now: datetime) -> None:
-    touched = records.unresolved_about(db, subject_ids)
-    life_cycle.free_wrongly_explained(db, touched)
-    findings = life_cycle.without_dismissed(db, open_findings(db), now)
-    causes = Causes(db, findings)
-    touched |= records.unresolved_about(db, subject_ids) | _join_findings(db, causes, now)
+    causes = Causes(db, life_cycle.without_dismissed(db, open_findings(db), now))
+    roots, touched = causes.roots(), records.unresolved_about(db, subject_ids)
+    life_cycle.free_unexplained(db, touched, roots)
+    touched |= _join_findings(db, roots, now)
     touched |= _investigate(db, config, causes, touched, now)
     due = {}
     for incident in records.incidents_by_id(db, touched).values():
@@ -55,12 +54,11 @@ def _worth_telling_at(db: Connection, config: Config, incident_id: int, now: dat
     return max(at, awaited_until(db, incident) or at)
 
 
-def _join_findings(db: Connection, causes: Causes, now: datetime) -> set[int]:
+def _join_findings(db: Connection, roots: Mapping[int, StoredFinding], now: datetime) -> set[int]:
     """Returns the incidents that changed.
 
     A finding stays in its incident, so symptoms keep together after their cause is mended.
     """
-    roots = causes.roots()
     homes = records.incident_of(db, roots)
     leading = {each.cause_id for each in records.incidents_by_id(db, set(homes.values())).values()}
     # What must be with each root: new findings, and those that lead an incident which it explains.

@@ -34,8 +34,8 @@ def harm_done(
 ) -> dict[str, Harm]:
     """Bad data spreads by writes and through views. A stopped pipeline refreshes nothing."""
     spoiled = {each.subject_id for each in findings if each.kind in _SPOILS}
-    late = {each.subject_id for each in findings if each.kind is Kind.FRESHNESS}
-    has_stopped = any(each.kind in STOPPED or _blocks(each) for each in findings)
+    stopped = {each.subject_id for each in findings if each.kind in STOPPED}
+    has_stopped = stopped or any(map(_blocks, findings))
     rest = Harm.NOT_REFRESHED if has_stopped else Harm.AT_RISK
     ids = [dataset.id for dataset, _ in impact.datasets]
     written, views = last_written(db, ids), views_among(db, ids)
@@ -53,17 +53,23 @@ def harm_done(
     while above := {via.get(each) or "" for each in between} - between - {""}:
         between = between | above
 
-    harm = {origin.id: Harm.BAD_DATA if bad else rest} if origin else {}
+    own = Harm.AT_RISK if cause.kind == Kind.SCHEMA_CHANGE else rest
+    harm = {origin.id: Harm.BAD_DATA if bad else own} if origin else {}
     for dataset, how in impact.datasets:
         fed_since = None if how.held_up else bad.get(how.via or "")
         if fed_since and dataset.id in views:
             bad[dataset.id] = fed_since
         elif dataset.id in between or (fed_since and written.get(dataset.id, _NEVER) >= fed_since):
             bad.setdefault(dataset.id, written.get(dataset.id, cause.since))
-        is_late = dataset.id in late or how.held_up
-        harm[dataset.id] = (
-            Harm.BAD_DATA if dataset.id in bad else Harm.NOT_REFRESHED if is_late else rest
-        )
+        # Its own job may have run on, but not on new data.
+        is_stale = harm.get(how.via or "") is Harm.NOT_REFRESHED
+        ran_on = written.get(dataset.id, _NEVER) >= cause.since and not is_stale
+        if dataset.id in bad:
+            harm[dataset.id] = Harm.BAD_DATA
+        elif how.held_up or not stopped.isdisjoint([dataset.id, how.job_id]):
+            harm[dataset.id] = Harm.NOT_REFRESHED
+        else:
+            harm[dataset.id] = Harm.AT_RISK if ran_on else rest
     return harm
 
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 import msgspec
 from sqlalchemy import Connection
 
-from downriver.findings.model import Health
+from downriver.findings.model import Health, Kind
 from downriver.findings.queries import StoredFinding, health_of
 from downriver.incidents.causes import Causes
 from downriver.incidents.code_suspects import Suspect, code_suspects
 from downriver.incidents.explanation import UNMEASURED, Cause, Explanation
+from downriver.incidents.last_well import last_seen_well
 from downriver.incidents.probing import Trail
 from downriver.incidents.subgraph import DATA, WRITES, Node, as_symptom
-from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.datasets import datasets_by_id, dropped_at
 from downriver.store.subjects import SubjectType
-from downriver.wording import listed
+from downriver.wording import listed, moment
 
 _MOST_RUNNERS_UP = 5
 _MOST_NAMES = 5
@@ -26,7 +27,8 @@ class Investigation:
         self, db: Connection, causes: Causes, finding: StoredFinding, trail: Trail | None
     ) -> None:
         self._db, self._causes, self._finding, self._trail = db, causes, finding, trail
-        self._found = (trail and trail.cause(finding)) or Cause.of(finding)
+        behind = (trail and trail.cause(finding)) or _dropped_input(db, causes, finding)
+        self._found = behind or Cause.of(finding)
         self._place = (
             Node(DATA, self._found.dataset_id) if self._found.dataset_id else as_symptom(finding)
         )
@@ -61,6 +63,8 @@ class Investigation:
 
     def _code_suspects(self) -> list[Suspect]:
         steps = {node.id: away for node, away in self._upstream.items() if node.side == WRITES}
+        if self._found.kind == Kind.SCHEMA_CHANGE and self._found.is_deduced:
+            return []
         if self._finding.subject_type is SubjectType.JOB:
             steps[self._finding.subject_id] = 1
         elif self._trail and self._trail.is_conclusive:
@@ -94,6 +98,20 @@ class Investigation:
             )
             for each in unknown
         ]
+
+
+def _dropped_input(db: Connection, causes: Causes, finding: StoredFinding) -> Cause | None:
+    """A dropped dataset has no findings of its own."""
+    if finding.kind is not Kind.RUN_FAILED:
+        return None
+    inputs = [node.id for node in causes.lineage.upstream_of(as_symptom(finding), finding.since, 1)]
+    for dataset in sorted(datasets_by_id(db, inputs).values()):
+        gone_at = dropped_at(db, dataset.id)
+        if gone_at and (last_seen_well(db, finding) or gone_at) <= gone_at <= finding.since:
+            message = f"{dataset.name} was dropped or renamed at {moment(gone_at)}."
+            place = {"dataset_id": dataset.id, "message": message}
+            return Cause(kind=Kind.SCHEMA_CHANGE, since=gone_at, is_deduced=True, **place)
+    return None
 
 
 def _some(names: Sequence[str]) -> str:

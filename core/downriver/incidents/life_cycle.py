@@ -1,6 +1,6 @@
 """How an incident opens, changes and resolves of itself."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -13,8 +13,10 @@ from downriver.incidents.assess import Assessment, assess
 from downriver.incidents.explanation import Explanation
 from downriver.incidents.records import Incident, State
 from downriver.incidents.timeline import Entry
+from downriver.lineage.datasets import last_written_by
 from downriver.lineage.failures import came_in_time
 from downriver.store import work
+from downriver.store.subjects import SubjectType
 from downriver.wording import listed
 
 # A fault that is back this soon is the same incident.
@@ -22,6 +24,9 @@ COMES_BACK_WITHIN = timedelta(hours=6)
 # One that has come back this often is flapping, and must stay away this long to resolve.
 FLAPPING_AFTER = 2
 QUIET_FOR = timedelta(hours=3)
+# How long after a repair its effect may still be on the way downstream.
+_CATCHING_UP = timedelta(hours=2)
+_LATENESS = (Kind.RUN_MISSED, Kind.FRESHNESS)
 
 
 def open_incident(db: Connection, cause: StoredFinding, now: datetime) -> int:
@@ -55,15 +60,31 @@ def without_dismissed(
     return [finding for finding in findings if homes.get(finding.id) not in resolved]
 
 
-def free_wrongly_explained(db: Connection, incident_ids: Collection[int]) -> None:
-    """Where the cause only looked late because its events were, the rest needs another cause."""
-    incidents = records.incidents_by_id(db, incident_ids).values()
-    led = {incident.cause_id: incident.id for incident in incidents}
+def free_unexplained(
+    db: Connection, incident_ids: Collection[int], roots: Mapping[int, StoredFinding]
+) -> None:
+    """Lets go of the findings that an incident's resolved cause no longer accounts for."""
+    led = {each.cause_id: each.id for each in records.incidents_by_id(db, incident_ids).values()}
     for lead in findings_by_id(db, led):
-        was_late = lead.resolved_at and lead.kind in (Kind.RUN_MISSED, Kind.FRESHNESS)
-        if was_late and came_in_time(db, lead.subject_id, lead.since):
-            members = records.findings_of(db, led[lead.id])
-            records.detach(db, [each.id for each in members if not each.resolved_at])
+        if lead.resolved_at is None:
+            continue
+        left = [each.id for each in records.findings_of(db, led[lead.id]) if each.id in roots]
+        # Only its events were late.
+        was_mistaken = lead.kind in _LATENESS and came_in_time(db, lead.subject_id, lead.since)
+        own_faults = {
+            root.id
+            for root in {roots[each] for each in left}
+            if was_mistaken or _has_recurred(db, root, lead.resolved_at + _CATCHING_UP)
+        }
+        records.detach(db, [each for each in left if roots[each].id in own_faults])
+
+
+def _has_recurred(db: Connection, finding: StoredFinding, after: datetime) -> bool:
+    """Whether a run or a write since that time went wrong again."""
+    if finding.subject_type is SubjectType.JOB:
+        return finding.evidence_at > after
+    written = last_written_by(db, finding.subject_id, finding.evidence_at)
+    return written is not None and written > after
 
 
 def explain(

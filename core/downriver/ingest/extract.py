@@ -95,6 +95,7 @@ class Extract:
             nominal_at=_nominal_time(union),
             error=_error(union),
             retries_left=producer.retries_left(union),
+            variant=producer.variant(union),
             failed_checks=any(
                 not each.success and not each.warn_only
                 for mention in (*last.inputs, *last.outputs)

@@ -7,7 +7,7 @@ from downriver.ingest.claim import Claim, ClaimedDataset
 from downriver.ingest.explicit_lineage import ExplicitLineage, Feeds
 from downriver.ingest.producers.generic import Producer
 from downriver.ingest.sql_lineage import SqlLineage
-from downriver.lineage.columns import DIRECT, INDIRECT, ColumnLink, ColumnMap, overlaps
+from downriver.lineage.columns import ANY_COLUMN, DIRECT, INDIRECT, ColumnLink, ColumnMap, overlaps
 from downriver.lineage.documents import document_id
 from downriver.lineage.names import DatasetName
 from downriver.lineage.origins import Origin
@@ -15,9 +15,6 @@ from downriver.lineage.periods import EdgeKey, Shape
 from downriver.lineage.sql.script import UnreadableSqlError
 
 Pair = tuple[str | None, str | None]
-
-# Says "unknown" outright, where no map at all would let an earlier run's stand.
-_ANY_COLUMN = ColumnMap((ColumnLink(None, None, INDIRECT),))
 
 
 @dataclass
@@ -136,6 +133,6 @@ def _column_map(
         ]
         return ColumnMap.of(links, any(each.passes_through for each in from_sql))
     if not links:
-        return _ANY_COLUMN if claimed and claimed.lineage_deleted else None
+        return ANY_COLUMN if claimed and claimed.lineage_deleted else None
     untold = [c for c in (claimed.columns if claimed else ()) if not overlaps(c, feeds.columns)]
     return ColumnMap.of([*links, *(ColumnLink(None, column, DIRECT) for column in untold)])

@@ -49,7 +49,7 @@ def _removed_at(failed: Assertion, of_dataset: Sequence[Assertion]) -> datetime:
     times = [failed.at + FORGOTTEN_AFTER]
     for other in of_dataset:
         same_kind = (other.assertion, other.column) == (failed.assertion, failed.column)
-        if other.at > failed.at + _ONE_INVOCATION and same_kind:
+        if other.at > failed.at + _ONE_INVOCATION and same_kind and failed.column:
             times.append(other.at + _ONE_INVOCATION)
         elif other.at > failed.at and same_kind and other.job_id == failed.job_id:
             times += [other.at] if other.run_id != failed.run_id else []

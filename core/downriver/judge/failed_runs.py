@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from downriver.findings.model import Finding, Kind
 from downriver.judge.rule import Case, Judgement
-from downriver.lineage.failures import ancestors_of, failed_by_a_child, failure_streaks
+from downriver.lineage.failures import ancestors_of, failed_by_a_child, failure_streaks, outputs_of
 from downriver.lineage.runs import Run, RunState, jobs_that_ended_a_run
 from downriver.store.subjects import SubjectType
 from downriver.wording import first_line
@@ -16,12 +16,13 @@ RETRY_PATIENCE = timedelta(hours=6)
 
 def failed_runs(case: Case) -> Judgement:
     judgement = Judgement(judged=jobs_that_ended_a_run(case.db, case.subjects))
-    streaks = failure_streaks(case.db, case.subjects)
+    streaks = failure_streaks(case.db, case.subjects, case.now)
     if not streaks:
         return judgement
     failures = [run for streak in streaks.values() for run in streak]
     ancestors = ancestors_of(case.db, failures)
     excused = failed_by_a_child(case.db, [run.id for run in failures])
+    outputs = outputs_of(case.db, [run.id for run in failures])
     for job_id, streak in streaks.items():
         final = [run for run in streak if not may_be_retried(run, ancestors)]
         newest = streak[-1]
@@ -33,7 +34,9 @@ def failed_runs(case: Case) -> Judgement:
                 judgement.revisit_at(job_id, gives_up_at)
         # A failed child or a failed assertion is a finding itself, and tells more.
         if final and final[-1].id not in excused and not final[-1].failed_checks:
-            judgement.findings.append(_finding(case.subjects[job_id], final))
+            unwritten = [outputs[run.id] for run in final]
+            known = sorted(set().union(*unwritten)) if all(unwritten) else []
+            judgement.findings.append(_finding(case.subjects[job_id], streak[0], final[-1], known))
     return judgement
 
 
@@ -60,14 +63,14 @@ def _ended(run: Run) -> datetime:
     return run.ended_at or run.last_at
 
 
-def _finding(job_name: str, failures: list[Run]) -> Finding:
-    newest = failures[-1]
+def _finding(job_name: str, first: Run, newest: Run, outputs: list[str]) -> Finding:
     return Finding(
         subject_type=SubjectType.JOB,
         subject_id=newest.job_id,
         kind=Kind.RUN_FAILED,
         message=f"Job {job_name} failed" + (f": {_gist(newest.error)}" if newest.error else "."),
-        since=_ended(failures[0]),
+        outputs=tuple(outputs),
+        since=min(_ended(first), _ended(newest)),
         evidence_at=_ended(newest),
     )
 

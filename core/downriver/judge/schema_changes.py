@@ -43,9 +43,9 @@ def _net_changes(versions: Sequence[SchemaVersion]) -> Iterator[tuple[Change, da
     accepted = previous = versions[0]
     began: dict[Change, datetime] = {}
     for version in versions[1:]:
-        is_revert = version.columns == accepted.columns and (
-            version.since - previous.since <= _REVERT_WINDOW
-        )
+        # A column that was added is soon relied on, so taking it back later is no repair.
+        window = _REVERT_WINDOW if any(change.breaking for change in began) else ACCEPTED_AFTER
+        is_revert = version.columns == accepted.columns and version.since - previous.since <= window
         if is_revert or not version.columns or not previous.columns:
             accepted = version
         elif version.since - previous.since > ACCEPTED_AFTER:

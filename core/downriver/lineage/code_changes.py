@@ -18,7 +18,8 @@ class CodeChange(NamedTuple):
     at: datetime
     # Its code differs on most runs, or has been this before, so the change says little.
     is_habit: bool
-    counts_rows: bool
+    counts_rows: bool = False
+    follows_first_run: bool = False
 
 
 def code_changes(
@@ -30,7 +31,8 @@ def code_changes(
             SELECT r.job_id, r.id, earlier.ids[1], r.first_at,
                 r.code_id = ANY(earlier.codes) OR earlier.versions > 3,
                 EXISTS (SELECT FROM dataset_reports
-                        WHERE run_id = r.id AND role = 'output' AND rows IS NOT NULL)
+                        WHERE run_id = r.id AND role = 'output' AND rows IS NOT NULL),
+                cardinality(earlier.ids) = 1
             FROM runs r, LATERAL (
                 SELECT array_agg(id ORDER BY first_at DESC) AS ids,
                     array_agg(code_id ORDER BY first_at DESC) AS codes,

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import msgspec
 
 from downriver.lineage.origins import Origin
+from downriver.store import jsonb
+from downriver.store.ids import content_id
 
 DIRECT = "DIRECT"
 INDIRECT = "INDIRECT"
@@ -47,6 +49,11 @@ class ColumnMap(msgspec.Struct, frozen=True):
     def _passed(self, columns: frozenset[str]) -> list[ColumnLink]:
         names = sorted(columns) if self.passes_through else []
         return [ColumnLink(name, name, DIRECT, "IDENTITY", Origin.SQL) for name in names]
+
+
+# Says "unknown" outright, where no map at all would let an earlier run's stand.
+ANY_COLUMN = ColumnMap((ColumnLink(None, None, INDIRECT),))
+ANY_COLUMN_ID = content_id(jsonb.encode(ANY_COLUMN))
 
 
 def overlaps(column: str, others: Iterable[str]) -> bool:

@@ -133,15 +133,20 @@ def last_written(db: Connection, main: Collection[str]) -> dict[str, datetime]:
     return {row.main_id: row.at for row in rows if row.at}
 
 
-def views_among(db: Connection, main: Collection[str]) -> set[str]:
-    """The datasets that hold no data of their own, and so show their inputs' at once."""
+def materialized_as(db: Connection, main: Collection[str], kind: str) -> set[str]:
+    """Those of the datasets that dbt, or their datasetType facet, calls a view or the like."""
     query = text("""
         SELECT m.main_id FROM datasets m JOIN facets ON subject_id = m.id
         WHERE m.main_id = ANY(CAST(:ids AS uuid[])) AND (
-            facets.name = 'dbt_model' AND body #>> '{config,materialized}' = 'view'
-            OR facets.name = 'datasetType' AND upper(body ->> 'datasetType') = 'VIEW'
-                AND upper(body ->> 'subType') IS DISTINCT FROM 'MATERIALIZED')""")
-    return set(db.scalars(query, {"ids": list(main)}))
+            facets.name = 'dbt_model' AND body #>> '{config,materialized}' = :kind
+            OR facets.name = 'datasetType' AND lower(body ->> 'datasetType') = :kind
+                AND lower(body ->> 'subType') IS DISTINCT FROM 'materialized')""")
+    return set(db.scalars(query, {"ids": list(main), "kind": kind}))
+
+
+def views_among(db: Connection, main: Collection[str]) -> set[str]:
+    """The datasets that hold no data of their own, and so show their inputs' at once."""
+    return materialized_as(db, main, "view")
 
 
 def last_written_by(db: Connection, main_id: str, at: datetime) -> datetime | None:

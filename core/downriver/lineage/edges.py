@@ -83,23 +83,30 @@ def _reports_since(db: Connection, starts: Mapping[str, datetime]) -> dict[str, 
     """Each job's runs and job events, in order."""
     rows = db.execute(
         text("""
-            SELECT job.id, r.first_at, r.last_at, r.ended_at, r.state, r.shape_id
+            SELECT job.id, r.first_at, r.last_at, r.ended_at, r.state, r.shape_id, r.parent_id
             FROM unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) job (id, since),
                 LATERAL (
-                    SELECT first_at, id, last_at, ended_at, state, shape_id FROM runs
+                    SELECT first_at, id, last_at, ended_at, state, shape_id, parent_id FROM runs
                     WHERE job_id = job.id AND first_at >= job.since AND shape_id IS NOT NULL
                     UNION ALL
-                    SELECT at, shape_id, at, at, NULL, shape_id FROM declarations
+                    SELECT at, shape_id, at, at, NULL, shape_id, NULL FROM declarations
                     WHERE job_id = job.id AND author_id = :job_events AND at >= job.since) r
             ORDER BY r.first_at, r.id"""),
         {"ids": list(starts), "times": list(starts.values()), "job_events": JOB_EVENTS},
     ).all()
     known = load_documents(db, {row.shape_id for row in rows}, Shape, shapes)
     reports: dict[str, list[Report]] = {job: [] for job in starts}
-    for job, first_at, last_at, ended_at, state, shape_id in rows:
-        completed_at = ended_at if state == RunState.COMPLETED else None
-        flags = {"is_declaration": state is None, "has_ended": ended_at is not None}
-        reports[job].append(Report(first_at, last_at, completed_at, known[shape_id], **flags))
+    for job, first_at, last_at, ended_at, state, shape_id, parent_id in rows:
+        report = Report(
+            first_at,
+            last_at,
+            ended_at if state == RunState.COMPLETED else None,
+            known[shape_id],
+            is_declaration=state is None,
+            has_ended=ended_at is not None,
+            parent_id=parent_id,
+        )
+        reports[job].append(report)
     return reports
 
 
@@ -131,7 +138,7 @@ def _rows(job_id: str, periods: Iterable[Period], author: str | None) -> list[Ed
             "valid_to": each.valid_to,
             "declared": author is not None,
             "closed_by": each.closed_by,
-            "column_maps": each.column_maps,
+            "column_maps": sorted(each.column_maps),
         }
         for each in periods
     ]

@@ -1,7 +1,7 @@
 """Reads the failed and late runs that judging and grouping need."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection, text
@@ -9,6 +9,10 @@ from sqlalchemy import Connection, text
 from downriver.lineage.runs import Run, runs_by_id
 
 _RUNS_OF_A_STREAK = 20
+# After this, any success will do: the failed output may have been of that day alone.
+_MOVED_ON_AFTER = timedelta(days=3)
+# A success further in the future than this has a wrong clock, and would hide every failure.
+_WRONG_CLOCK = timedelta(days=1)
 
 
 class ReaderOutcomes(NamedTuple):
@@ -18,20 +22,36 @@ class ReaderOutcomes(NamedTuple):
     some_still_fail: bool
 
 
-def failure_streaks(db: Connection, job_ids: Collection[str]) -> dict[str, list[Run]]:
-    """Each job's newest failed runs since it last succeeded. A streaming job does so by running."""
+def failure_streaks(
+    db: Connection, job_ids: Collection[str], now: datetime
+) -> dict[str, list[Run]]:
+    """Each job's newest failed runs that no success has made good.
+
+    A success must come after the failure and do the same work: the same variant, and the same
+    outputs where both name any. A streaming job succeeds by running.
+    """
     ids = db.scalars(
         text("""
-            SELECT failed.id FROM jobs, LATERAL (
-                SELECT id FROM runs
-                WHERE job_id = jobs.id AND state = 'failed' AND first_at >= coalesce((
-                    SELECT first_at + interval '1 microsecond' FROM runs
-                    WHERE job_id = jobs.id
-                        AND (state = 'completed' OR jobs.streaming AND state = 'running')
-                    ORDER BY first_at DESC LIMIT 1), '-infinity')
-                ORDER BY first_at DESC LIMIT :most) failed
-            WHERE jobs.id = ANY(CAST(:ids AS uuid[]))"""),
-        {"ids": list(job_ids), "most": _RUNS_OF_A_STREAK},
+            SELECT f.id FROM jobs, LATERAL (
+                SELECT * FROM runs WHERE job_id = jobs.id AND state = 'failed'
+                ORDER BY first_at DESC LIMIT :most) f
+            WHERE jobs.id = ANY(CAST(:ids AS uuid[])) AND (
+                SELECT true FROM runs s
+                WHERE s.job_id = jobs.id AND s.first_at > f.first_at AND s.first_at <= :latest
+                    AND (s.state = 'completed' AND s.ended_at >= f.ended_at
+                         OR jobs.streaming AND s.state = 'running')
+                    AND (s.first_at > f.ended_at + :moved_on
+                         OR s.variant IS NOT DISTINCT FROM f.variant AND (
+                            SELECT count(DISTINCT run_id) < 2
+                                OR count(*) > count(DISTINCT dataset_id)
+                            FROM dataset_reports WHERE run_id IN (f.id, s.id) AND role = 'output'))
+                ORDER BY s.first_at LIMIT 1) IS NULL"""),
+        {
+            "ids": list(job_ids),
+            "most": _RUNS_OF_A_STREAK,
+            "latest": now + _WRONG_CLOCK,
+            "moved_on": _MOVED_ON_AFTER,
+        },
     ).all()
     streaks: dict[str, list[Run]] = {}
     for run in sorted(runs_by_id(db, ids), key=lambda run: (run.first_at, run.id)) if ids else ():
@@ -54,15 +74,28 @@ def failed_by_a_child(db: Connection, run_ids: Collection[str]) -> set[str]:
         WHERE parent_id = ANY(CAST(:ids AS uuid[])) AND state = 'failed' AND NOT EXISTS (
             SELECT FROM runs retry
             WHERE (retry.parent_id, retry.job_id) = (child.parent_id, child.job_id)
+                AND retry.variant IS NOT DISTINCT FROM child.variant
                 AND retry.first_at > child.first_at AND retry.state = 'completed')""")
     return set(db.scalars(query, {"ids": list(run_ids)}))
 
 
+def outputs_of(db: Connection, run_ids: Collection[str]) -> dict[str, set[str]]:
+    """The main ids of what each run wrote, or should have."""
+    query = text("""
+        SELECT run_id, main_id FROM dataset_reports JOIN datasets ON id = dataset_id
+        WHERE run_id = ANY(CAST(:ids AS uuid[])) AND role = 'output'""")
+    outputs: dict[str, set[str]] = {each: set() for each in run_ids}
+    for run_id, main_id in db.execute(query, {"ids": list(run_ids)}):
+        outputs[run_id].add(main_id)
+    return outputs
+
+
 def reader_outcomes(db: Connection, main_id: str, since: datetime) -> ReaderOutcomes:
+    """A reader that first succeeded has coped, whatever it fails on later."""
     rows = db.execute(
         text("""
-            SELECT max(ended_at) FILTER (WHERE state = 'failed' AND NOT retries_left) AS failed,
-                   max(ended_at) FILTER (WHERE state = 'completed') AS completed
+            SELECT min(ended_at) FILTER (WHERE state = 'failed' AND NOT retries_left) AS failed,
+                   min(ended_at) FILTER (WHERE state = 'completed' AND first_at >= :since) AS coped
             FROM runs r
             WHERE r.first_at >= :since - interval '1 day' AND r.ended_at >= :since AND r.job_id IN (
                 SELECT job_id FROM datasets m JOIN edges ON input_id = m.id
@@ -70,9 +103,8 @@ def reader_outcomes(db: Connection, main_id: str, since: datetime) -> ReaderOutc
             GROUP BY r.job_id"""),
         {"id": main_id, "since": since},
     )
-    failed = [row for row in rows if row.failed]
-    still = any(not row.completed or row.completed < row.failed for row in failed)
-    return ReaderOutcomes(bool(failed), still)
+    broken = [row for row in rows if row.failed and (not row.coped or row.failed < row.coped)]
+    return ReaderOutcomes(bool(broken), any(not row.coped for row in broken))
 
 
 def came_in_time(db: Connection, subject_id: str, deadline: datetime) -> bool:

@@ -23,8 +23,13 @@ class Start:
     # Jobs whose own datasets count as the first step, and whether their order is followed too.
     job_ids: Collection[str] = ()
     follows_order: bool = True
+    # Where given, only these of those jobs' own outputs count.
+    outputs: Collection[str] = ()
     # Jobs of which only the order is followed.
     blocking_job_ids: Collection[str] = ()
+
+    def includes(self, dataset_id: str, seed: Reached) -> bool:
+        return not self.outputs or seed.job_id not in self.job_ids or dataset_id in self.outputs
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,9 @@ def impact_of(
         own = with_descendants(db, start.job_ids)
         ordered = held_up_by(db, in_order) if downstream else waited_for_by(db, in_order)
         for job_ids, held_up in ((own, False), (ordered, True)):
-            walk.spread(_datasets_of(db, job_ids, downstream, at, held_up), walk_depth, limit)
+            seeds = _datasets_of(db, job_ids, downstream, at, held_up)
+            seeds = {key: seed for key, seed in seeds.items() if start.includes(key, seed)}
+            walk.spread(seeds, walk_depth, limit)
             walk.jobs = dict.fromkeys(job_ids, 1) | walk.jobs
 
     found = {key: each for key, each in walk.reached.items() if each.live and each.depth > 0}

@@ -11,7 +11,8 @@ _URL = re.compile(r"(?P<scheme>(?:jdbc:)?[a-z][a-z0-9+.-]*)://(?P<rest>.*)", re.
 _PARAMETERS = re.compile(r"[?;][\w.-]+=.*|[?;][^@]*$", re.S)
 # A password may hold a slash, so the credentials run to the last @ unless a path came first.
 _ADDRESS = re.compile(r"(?:(?P<user>[^/]*|[^/:]*:(?!\d+/).*)@)?(?P<hosts>[^/]*)(?P<path>.*)", re.S)
-_FILE_NAME = re.compile(r"\*|part-.*|.*\.\w+", re.S)
+_FILE = re.compile(r"\*|part-.*|\d+_\d+|.*\.\w+", re.S)
+_PART_FILE = re.compile(r"(\*|part[-_.]|data[-_.]|\d|[0-9a-f]{8}).*", re.S)
 
 _SAME_SCHEME = {"postgresql": "postgres", "s3a": "s3", "s3n": "s3"}
 _DEFAULT_PORTS = {
@@ -91,22 +92,19 @@ def dataset_name(namespace: str, name: str) -> DatasetName:
 
 
 def without_partitions(path: str) -> str:
-    """Drops the key=value segments at the end of a path, and a file's name after them."""
+    """Drops the key=value segments at the end of a path, and a part file inside them."""
     if "=" not in path:
         return path
     segments = path.rstrip("/").split("/")
+    file = segments.pop() if "=" not in segments[-1] and _FILE.fullmatch(segments[-1]) else None
     end = len(segments)
-    if "=" not in segments[-1] and _FILE_NAME.fullmatch(segments[-1]):
+    while end > 0 and "=" in segments[end - 1][1:]:
         end -= 1
-    start = end
-    while start > 0 and "=" in segments[start - 1][1:]:
-        start -= 1
-    table = "/".join(segments[:start])
-    return table if start < end and table.strip("/") else path
-
-
-def folds_case(namespace: str) -> bool:
-    return parse_namespace(namespace).scheme in _CASE_FOLDING_SCHEMES
+    table = "/".join(segments[:end])
+    if end == len(segments) or not table.strip("/"):
+        return path
+    # Files with names of their own, such as orders.csv and people.csv, are different datasets.
+    return f"{table}/{file}" if file and not _PART_FILE.fullmatch(file) else table
 
 
 def job_id(namespace: str, name: str) -> str:

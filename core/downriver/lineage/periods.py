@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from downriver.lineage.columns import ANY_COLUMN_ID
 from downriver.lineage.origins import Origin
 
 # How long a job may go on completing runs without an edge before that edge closes.
@@ -37,17 +38,24 @@ class Report(NamedTuple):
     shape: Shape
     is_declaration: bool = False
     has_ended: bool = True
+    parent_id: str | None = None
+
+
+class Sighting(NamedTuple):
+    """The last run that reported something."""
+
+    at: datetime
+    code_id: str | None
+    parent_id: str | None = None
 
 
 class Period(msgspec.Struct, array_like=True):
     key: EdgeKey
-    column_maps: tuple[str, ...]
     valid_from: datetime
-    # The last run that reported it.
-    reported_at: datetime
-    code_id: str | None = None
+    seen: Sighting
+    column_maps: dict[str, Sighting]
     # No run has confirmed it since it was declared.
-    only_declared: bool = True
+    only_declared: bool
     valid_to: datetime | None = None
     closed_by: datetime | None = None
 
@@ -70,18 +78,24 @@ class Timeline:
     def _add_run(self, run: Report) -> None:
         """A failed or unfinished run only adds."""
         reported = dict(run.shape.edges)
+        seen = Sighting(run.last_at, run.shape.code_id, run.parent_id)
         for key, column_map in reported.items():
             known = self.open.get(key)
-            period = self._hold(key, _column_maps(known, column_map, run), run.first_at)
-            period.reported_at = max(known.reported_at if known else run.last_at, run.last_at)
-            period.code_id, period.only_declared = run.shape.code_id, False
+            maps = known.column_maps if known else {}
+            # A column map holds as an edge does, until it is withdrawn or replaces "unknown".
+            maps = {each: by for each, by in maps.items() if not _is_outdated(by, run)}
+            if column_map:
+                reset = ANY_COLUMN_ID in (column_map, *maps)
+                maps = {**({} if reset else maps), column_map: seen}
+            newest = seen._replace(at=max(seen.at, known.seen.at)) if known else seen
+            self._hold(Period(key, run.first_at, newest, maps, only_declared=False))
         if run.completed_at is None:
             return
         inputs = {key.input_id for key in reported} - {None}
         outputs = {key.output_id for key in reported} - {None}
         for key, period in list(self.open.items()):
             if key not in reported and (
-                run.completed_at - period.reported_at >= LAPSE
+                run.completed_at - period.seen.at >= LAPSE
                 or _supersedes(run, inputs, outputs, period)
             ):
                 self._close(key, run.completed_at, run.first_at)
@@ -91,19 +105,25 @@ class Timeline:
         declared = dict(shape.edges)
         for key, column_map in declared.items():
             known = self.open.get(key)
-            seen_in_runs = known.column_maps if known and not known.only_declared else ()
-            period = self._hold(key, (column_map,) if column_map else seen_in_runs, at)
-            period.only_declared = known is None or known.only_declared
-            period.reported_at, period.code_id = at, shape.code_id or period.code_id
+            only_declared = known is None or known.only_declared
+            seen = Sighting(at, shape.code_id or (known.seen.code_id if known else None))
+            maps = known.column_maps if known and not only_declared else {}
+            self._hold(
+                Period(key, at, seen, {column_map: seen} if column_map else maps, only_declared)
+            )
         for key in self.open.keys() - declared.keys():
             unread = key.origin is Origin.SQL and shape.sql_problem
             if declared and self.open[key].only_declared and not unread:
                 self._close(key, at, at)
 
-    def _hold(self, key: EdgeKey, column_maps: tuple[str, ...], at: datetime) -> Period:
-        if key in self.open and self.open[key].column_maps != column_maps:
-            self._close(key, at, at)
-        return self.open.setdefault(key, Period(key, column_maps, at, at))
+    def _hold(self, period: Period) -> None:
+        """Prolongs the edge's open period, or begins a new one where its columns have changed."""
+        known = self.open.get(period.key)
+        if known and known.column_maps.keys() == period.column_maps.keys():
+            period.valid_from = known.valid_from
+        elif known:
+            self._close(period.key, period.valid_from, period.valid_from)
+        self.open[period.key] = period
 
     def _close(self, key: EdgeKey, at: datetime, closed_by: datetime) -> None:
         period = self.open.pop(key)
@@ -111,16 +131,15 @@ class Timeline:
             self.closed.append(msgspec.structs.replace(period, valid_to=at, closed_by=closed_by))
 
 
-def _has_other_code(run: Report, period: Period) -> bool:
-    return run.shape.code_id not in (None, period.code_id)
+def _has_other_code(run: Report, seen: Sighting) -> bool:
+    """Two statements of one Spark application may share a job. Neither replaces the other."""
+    is_sibling = run.parent_id is not None and run.parent_id == seen.parent_id
+    return run.shape.code_id not in (None, seen.code_id) and not is_sibling
 
 
-def _column_maps(known: Period | None, reported: str | None, run: Report) -> tuple[str, ...]:
-    before = known.column_maps if known else ()
-    if reported is None:
-        rewritten = known and run.completed_at and _has_other_code(run, known)
-        return () if rewritten else before
-    return (reported,) if run.completed_at else tuple(sorted({*before, reported}))
+def _is_outdated(seen: Sighting, run: Report) -> bool:
+    ended = run.completed_at
+    return ended is not None and (ended - seen.at >= LAPSE or _has_other_code(run, seen))
 
 
 def _supersedes(
@@ -134,4 +153,6 @@ def _supersedes(
         return True
     # A run that lists no input at all may just have failed to say so.
     spoke = origin in run.shape.origins and bool(inputs)
-    return spoke and _has_other_code(run, period) and (output_id is None or output_id in outputs)
+    return (
+        spoke and _has_other_code(run, period.seen) and (output_id is None or output_id in outputs)
+    )

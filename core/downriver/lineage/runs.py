@@ -46,6 +46,7 @@ class Run(msgspec.Struct):
     nominal_at: datetime | None
     error: str | None
     retries_left: bool
+    variant: str | None
     failed_checks: bool
     code_id: str | None
     shape_id: str | None

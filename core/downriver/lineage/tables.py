@@ -102,6 +102,8 @@ runs = Table(
     Column("error", UserText),
     # If it fails, its scheduler will try again.
     _flag("retries_left"),
+    # Tells apart the runs that one job makes side by side, such as Airflow's mapped tasks.
+    Column("variant", UserText),
     # It reported a failed assertion, which says more than its own failure does.
     _flag("failed_checks"),
     # A hash of its SQL with the literals masked, or of its code version.
@@ -112,6 +114,7 @@ runs = Table(
     # The id under which dbt's artifacts report this same run.
     Column("twin_id", Id),
     Index(None, "job_id", "first_at", "id"),
+    Index("runs_failed_idx", "job_id", "first_at", postgresql_where=text("state = 'failed'")),
     Index(None, "twin_id", postgresql_where=text("twin_id IS NOT NULL")),
     Index(None, "parent_id", postgresql_where=text("parent_id IS NOT NULL")),
 )

@@ -27,8 +27,8 @@ metadata = MetaData(
 
 
 def storable(text: str) -> str:
-    """PostgreSQL refuses U+0000, so it is stored as its visible symbol."""
-    return text.replace("\x00", "\u2400")
+    """PostgreSQL refuses U+0000 and half a surrogate pair, so each gets a visible stand-in."""
+    return text.replace("\x00", "\u2400").encode(errors="replace").decode()
 
 
 class _Text(TypeDecorator[str]):

@@ -22,6 +22,7 @@ class _Task(msgspec.Struct):
 
 class _TaskInstance(msgspec.Struct):
     try_number: int | None = None
+    map_index: int | None = None
 
 
 class _TaskRun(Facet, frozen=True):
@@ -52,6 +53,11 @@ class Airflow(Producer):
         if not facet or not facet.task or not facet.task_instance:
             return False
         return (facet.task_instance.try_number or 1) <= (facet.task.retries or 0)
+
+    def variant(self, run: RunUnion) -> str | None:
+        facet = _TaskRun.read(run.run_facets)
+        index = facet.task_instance.map_index if facet and facet.task_instance else None
+        return str(index) if index is not None and index >= 0 else None
 
     def describe(self, event: Event, statements: Statements) -> None:
         if event.job is None:

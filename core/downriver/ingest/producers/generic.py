@@ -60,6 +60,9 @@ class Producer:
     def retries_left(self, run: RunUnion) -> bool:
         return False
 
+    def variant(self, run: RunUnion) -> str | None:
+        return None
+
     def twin_id(self, event: Event) -> str | None:
         """The id under which a fallback producer reports the same run."""
         return None

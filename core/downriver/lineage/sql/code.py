@@ -9,10 +9,12 @@ _PIECES = re.compile(
       | '[^'\\]*(?:(?:\\.|'')[^'\\]*)*' | \b\d+(?:\.\d+)?\b""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
-_LIST_OF_LITERALS = re.compile(r"\?(?: ?, ?\?)+")
+_SPACE_BESIDE_A_SIGN = re.compile(r" (?=\W)|(?<=\W) ")
+_LIST_OF_LITERALS = re.compile(r"\?(?:,\?)+")
 
 
 def mask_literals(sql: str) -> str:
-    """The SQL without what changes from run to run: literals, comments and white space."""
+    """The SQL without its literals, comments, spacing and letter case."""
     masked = _PIECES.sub(lambda piece: piece["kept"] or (" " if piece["comment"] else "?"), sql)
-    return _LIST_OF_LITERALS.sub("?", " ".join(masked.split()))
+    compact = _SPACE_BESIDE_A_SIGN.sub("", " ".join(masked.lower().split()))
+    return _LIST_OF_LITERALS.sub("?", compact)
