@@ -18,8 +18,6 @@ from downriver.incidents.timeline import Entry
 from downriver.store import locks, work
 from downriver.wording import count_of
 
-__all__ = ["group_due", "reassess"]
-
 
 def group_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
     def handle(subject_ids: Sequence[str], at: datetime) -> work.NextDue:
