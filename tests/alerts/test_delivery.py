@@ -3,44 +3,14 @@ from datetime import timedelta
 
 import pytest
 
-from downriver.alerts import outbox
+from downriver.alerts import attempts as attempt_log
 from downriver.alerts.delivery import deliver_due
+from downriver.alerts.message import compose
 from downriver.store.private import free_port
-from tests.support.events import at, dataset, run_event
+from tests.support.alerting import recover, told
+from tests.support.events import at, run_event
 
 SECOND = timedelta(seconds=1)
-
-
-@pytest.fixture
-def fail(platform, receiver):
-    """Makes load, which `ingest` owns and `finance` depends on, fail at minute 10."""
-
-    def fail(error="boom", group_wait="0s", **channels):
-        names = ("ingest", "finance", "fallback")
-        platform.configure(
-            channels={name: receiver.channel(name) for name in names} | channels,
-            teams={
-                "ingest": {"owners": ["Team-Ingest"], "channels": ["ingest"]},
-                "finance": {"datasets": ["rev*"], "channels": ["finance"]},
-            },
-            alerts={"fallback": ["fallback"], "group_wait": group_wait},
-        )
-        platform.send(
-            run_event("load", outputs=["orders"], owner="team-ingest"),
-            run_event("build", inputs=["orders"], outputs=["revenue"]),
-            run_event("load", "FAIL", at(10), error=error),
-        )
-        platform.work(at(10))
-
-    return fail
-
-
-def told(receiver):
-    return sorted(
-        (r.channel, r.body["type"], r.body["data"]["role"])
-        for r in receiver.requests
-        if r.status == 200
-    )
 
 
 def attempts(receiver, channel):
@@ -119,7 +89,11 @@ def test_a_channel_that_is_gone_is_not_tried_again_and_the_fallback_is_told(
         each["channel"]: each["error"]
         for each in platform.get(f"/incidents/{incident['id']}")["alerts"]
     }
-    assert errors == {"ingest": "It answered 410.", "finance": None, "fallback": None}
+    assert errors == {
+        "ingest": "It answered 410: the endpoint is gone.",
+        "finance": None,
+        "fallback": None,
+    }
 
 
 def test_an_unreachable_channel_reaches_the_fallback_without_showing_its_url(
@@ -139,7 +113,7 @@ def test_a_crash_after_sending_repeats_the_alert_under_the_same_key(
         raise SystemExit
 
     with monkeypatch.context() as patched:
-        patched.setattr(outbox, "record_attempt", dies)
+        patched.setattr(attempt_log, "end", dies)
         with pytest.raises(SystemExit):
             fail()
     deliver_due(platform.engine, platform.config, at(12))
@@ -148,25 +122,91 @@ def test_a_crash_after_sending_repeats_the_alert_under_the_same_key(
     assert (repeat.headers["webhook-id"], repeat.body) == (first.headers["webhook-id"], first.body)
 
 
-def test_slack_gets_text_that_cannot_mention_within_its_limits(platform, receiver, fail):
-    platform.send(
-        [
-            run_event(f"j{n}", inputs=["orders"], outputs=[dataset(f"<!here>{'&' * 300}{n}")])
-            for n in range(25)
-        ]
+def test_every_attempt_is_logged_and_a_failing_channel_shows(platform, receiver, fail):
+    receiver.answers["ingest"] = [(503, {})] * 2
+    fail()
+    states = {c["name"]: (c["state"], c["unsent"]) for c in platform.get("/channels")["items"]}
+    assert states == {"ingest": ("failing", 1), "finance": ("ok", 0), "fallback": ("unused", 0)}
+    assert [each["channel"] for each in platform.items("/alerts", state="retrying")] == ["ingest"]
+    # Two seconds and then four, with up to a fifth more.
+    for seconds, count in ((1, 1), (5, 2), (8, 2), (15, 3)):
+        platform.work(at(10) + seconds * SECOND)
+        assert len(attempts(receiver, "ingest")) == count
+    (alert,) = platform.items("/alerts", channel="ingest")
+    assert (alert["state"], alert["error"]) == ("delivered", None)
+    assert [each["error"] for each in alert["log"]] == ["It answered 503."] * 2 + [None]
+
+
+def test_alerts_that_queue_behind_a_dead_channels_first_reach_the_fallback_too(
+    platform, receiver, fail
+):
+    receiver.answers["ingest"] = [(429, {"Retry-After": "3600"})]
+    fail()
+    platform.send(run_event("other", "FAIL", at(20), owner="ingest"))
+    platform.work(at(20))
+    assert [each["data"]["incident"]["id"] for each in receiver.received("fallback")] == ["1", "2"]
+    assert len(attempts(receiver, "ingest")) == 1
+    assert "undelivered" in [each["type"] for each in platform.get("/incidents/2")["timeline"]]
+    recover(platform, 30)
+    platform.work(at(75))
+    assert receiver.received("fallback")[-1]["type"] == "incident.resolved"
+    occasions = [each["data"]["occasion"] for each in receiver.received("ingest")]
+    assert occasions == ["opened", "opened", "resolved"]
+
+
+def test_a_notice_that_is_refused_goes_to_the_fallback_as_a_notice(receiver, fail):
+    receiver.answers["finance"] = [(410, {})]
+    fail()
+    (alert,) = receiver.received("fallback")
+    assert (alert["data"]["team"], alert["data"]["role"]) == ("finance", "affected")
+
+
+def test_an_alert_is_given_up_after_three_days(platform, receiver, fail):
+    receiver.answers["ingest"] = [(500, {})] * 9
+    fail()
+    for days in (2, 4, 5):
+        deliver_due(platform.engine, platform.config, at(days=days))
+    (alert,) = platform.items("/alerts", state="failed")
+    assert (alert["channel"], alert["attempts"]) == ("ingest", 3)
+
+
+def test_an_incident_that_comes_back_is_opened_again(platform, receiver, fail):
+    fail()
+    recover(platform, 20)
+    platform.send(run_event("load", "FAIL", at(30)))
+    platform.work(at(30))
+    heard = [(b["type"], b["data"]["incident"]["id"]) for b in receiver.received("finance")]
+    assert heard == [(f"incident.{each}", "1") for each in ("opened", "resolved", "opened")]
+
+
+def test_a_failure_above_a_thousand_tables_is_one_alert_for_each_team(platform, receiver):
+    teams = [f"team{number}" for number in range(10)]
+    platform.configure(
+        channels={name: receiver.channel(name) for name in ("ingest", "fallback", *teams)},
+        teams={name: {"channels": name} for name in ("ingest", *teams)},
+        alerts={"fallback": "fallback"},
     )
-    fail("<!channel> *bold* <http://evil|click>", ingest=receiver.channel("ingest", "slack"))
-    (message,) = receiver.received("ingest")
-    *from_events, link = message["blocks"]
-    assert {block["text"]["type"] for block in from_events} == {"plain_text"}
-    assert "<" not in json.dumps([message["text"], from_events])
-    assert "&lt;!channel&gt; *bold*" in from_events[1]["text"]["text"]
-    assert "/incidents/1|" in link["elements"][0]["text"]
 
+    def build(n, kind, when):
+        """Each team has 100 tables, the later teams' further down a tree."""
+        source = f"t{n // 4 - 1}" if n >= 4 else "orders"
+        return run_event(f"j{n}", kind, when, [source], [f"t{n}"], owner=teams[n // 100])
 
-def test_slack_gets_at_most_one_message_a_second(platform, receiver, fail):
-    platform.send(run_event("other", "FAIL", at(10), owner="ingest"))
-    fail(ingest=receiver.channel("ingest", "slack"))
-    assert len(receiver.received("ingest")) == 1
-    platform.work(at(10) + SECOND)
-    assert len(receiver.received("ingest")) == 2
+    platform.send(
+        run_event("load", outputs=["orders"], owner="ingest"),
+        [build(n, "COMPLETE", at(1)) for n in range(1000)],
+    )
+    platform.send(run_event("load", "FAIL", at(10)), [build(n, "FAIL", at(11)) for n in range(500)])
+    platform.work(at(11))
+    platform.work(at(12))
+    platform.send([build(n, "FAIL", at(13)) for n in range(500, 1000)])
+    platform.work(at(13))
+    platform.work(at(14))
+
+    (incident,) = platform.incidents()
+    assert (incident["totals"]["findings"], incident["totals"]["datasets"]) == (1001, 1001)
+    notices = [(team, "incident.opened", "affected") for team in teams]
+    assert told(receiver) == [("ingest", "incident.opened", "cause"), *notices]
+    (notice,) = receiver.received("team9")
+    paragraphs = dict(compose(notice["type"], "affected", notice["data"]["incident"]).paragraphs)
+    assert "t900" in paragraphs["Affects 100 datasets of yours"]

@@ -1,14 +1,20 @@
-"""A local stand-in for a webhook's owner and for Slack, holding each to its documented rules."""
+"""A local stand-in for a webhook's owner, Slack and PagerDuty, each with its documented rules."""
 
 import json
 import re
 import threading
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 SECRET = "whsec_" + "dGVzdC1zZWNyZXQtb2YtMjQtYnl0ZXMh"
+ROUTING_KEY = "0123456789abcdef" * 2
+
+_KEYS = {"webhook": {"secret": SECRET}, "pagerduty": {"routing_key": ROUTING_KEY}, "slack": {}}
+# How many messages a channel takes within how many seconds. Slack tolerates a short burst.
+_RATES = {"slack": (5, 1), "pagerduty": (120, 60)}
 
 
 @dataclass
@@ -17,14 +23,19 @@ class Request:
     headers: dict
     body: dict
     status: int
+    at: float = field(default_factory=time.monotonic)
 
 
 class Receiver:
-    """Paths are /webhook/NAME and /slack/NAME. `answers[NAME]` queues (status, headers) to give."""
+    """Paths are /TYPE/NAME. `answers[NAME]` queues (status, headers) to give."""
 
     def __init__(self):
         self.requests = []
         self.answers = {}
+        # PagerDuty's alerts: the last action under each dedup key.
+        self.pages = {}
+        # Called with each request before it is answered.
+        self.on_request = lambda request: None
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -52,19 +63,37 @@ class Receiver:
     def channel(self, name, kind="webhook"):
         """Its entry for downriver.yml."""
         url = f"http://127.0.0.1:{self._server.server_port}/{kind}/{name}"
-        return {"type": kind, "url": url} | ({"secret": SECRET} if kind == "webhook" else {})
+        return {"type": kind, "url": url, **_KEYS[kind]}
 
     def received(self, name=None):
         """The bodies that a channel, or any, accepted."""
-        return [r.body for r in self.requests if r.status == 200 and name in (None, r.channel)]
+        return [r.body for r in self.requests if r.status < 300 and name in (None, r.channel)]
 
     def _take(self, path, headers, body):
         _, kind, name = path.split("/")
-        is_valid = _is_signed(body, headers) if kind == "webhook" else _fits_slack(json.loads(body))
         queued = self.answers.get(name)
-        status, answer = queued.pop(0) if queued else (200 if is_valid else 400, {})
-        self.requests.append(Request(name, headers, json.loads(body), status))
+        status, answer = queued.pop(0) if queued else self._judge(kind, name, headers, body)
+        request = Request(name, headers, json.loads(body), status)
+        self.requests.append(request)
+        self.on_request(request)
         return status, answer
+
+    def _judge(self, kind, name, headers, body):
+        if kind == "webhook":
+            return 200 if _is_signed(body, headers) else 400, {}
+        most, seconds = _RATES[kind]
+        since = time.monotonic() - seconds
+        if sum(r.channel == name and r.at > since for r in self.requests) >= most:
+            return 429, {"Retry-After": str(seconds)}
+        payload = json.loads(body)
+        if kind == "slack":
+            return 200 if _fits_slack(payload) else 400, {}
+        if len(body) > 512_000 or not _fits_pagerduty(payload):
+            return 400, {}
+        # Only a trigger makes an alert. Anything else under an unknown key is dropped.
+        if payload["event_action"] == "trigger" or payload["dedup_key"] in self.pages:
+            self.pages[payload["dedup_key"]] = payload["event_action"]
+        return 202, {}
 
 
 def _is_signed(body, headers):
@@ -85,4 +114,17 @@ def _fits_slack(payload):
         and all(len(block.get("elements", ())) <= 10 for block in payload["blocks"])
         and all(0 < len(text) <= limit for text, limit in [*texts, (payload["text"], 40_000)])
         and not any(re.search(r"&(?!amp;|lt;|gt;)", text) for text, _ in texts)
+    )
+
+
+def _fits_pagerduty(event):
+    if event.get("routing_key") != ROUTING_KEY or not 0 < len(event.get("dedup_key", "")) <= 255:
+        return False
+    if event.get("event_action") != "trigger":
+        return event.get("event_action") in ("acknowledge", "resolve")
+    payload = event.get("payload", {})
+    return (
+        0 < len(payload.get("summary", "")) <= 1024
+        and bool(payload.get("source"))
+        and payload.get("severity") in ("critical", "error", "warning", "info")
     )

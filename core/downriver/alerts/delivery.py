@@ -2,70 +2,108 @@
 
 import logging
 import random
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Engine
 
-from downriver.alerts import outbox
-from downriver.alerts.channels import SENDERS
-from downriver.alerts.channels.http import DeliveryError
-from downriver.alerts.outbox import Alert
-from downriver.alerts.routing import Role, fallback
+from downriver.alerts import attempts, channels, outbox
+from downriver.alerts.channels.errors import DeliveryError
+from downriver.alerts.model import Alert
 from downriver.config.model import Config
-from downriver.store import work
+from downriver.incidents import timeline
+from downriver.store import locks, work
 
 logger = logging.getLogger(__name__)
 
 GIVE_UP_AFTER = timedelta(days=3)
 LONGEST_BACKOFF = timedelta(minutes=30)
-# After this many failures, about two minutes, the fallback hears of it while attempts go on.
-ATTEMPTS_BEFORE_FALLBACK = 6
 
 
 def deliver_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
-    def handle(channels: Sequence[str], at: datetime) -> work.NextDue:
-        next_due = _deliver_oldest(engine, config, channels[0], at)
-        return {channels[0]: next_due} if next_due else {}
+    def handle(names: Sequence[str], at: datetime) -> work.NextDue:
+        next_due = _deliver_oldest(engine, config, names[0], at)
+        return {names[0]: next_due} if next_due else {}
 
     return work.drain(engine, work.Stage.DELIVER, handle, now=now)
 
 
 def _deliver_oldest(engine: Engine, config: Config, name: str, now: datetime) -> datetime | None:
     """Returns when the channel is due again."""
-    with engine.connect() as db:
-        alert = outbox.oldest_unsent(db, name)
-    if alert is None or alert.next_attempt_at is None or alert.next_attempt_at > now:
-        return alert.next_attempt_at if alert else None
-    try:
-        channel = config.channels.get(name)
-        if channel is None:
-            raise DeliveryError("The channel is no longer configured.", permanent=True)
-        sender = SENDERS[channel.type]
-        sender.send(channel, alert)
-    except DeliveryError as error:
-        logger.warning("Alert %s did not reach %s: %s", alert.id, name, error)
-        with engine.begin() as db:
-            return _record_failure(db, config, alert, error, now) or now
-    logger.info("Sent %s of incident %s to %s", alert.type, alert.incident_id, name)
+    began = time.monotonic()
     with engine.begin() as db:
-        outbox.record_attempt(db, alert, delivered_at=now)
-        return now + sender.pause if outbox.oldest_unsent(db, name) else None
+        alert = outbox.oldest_unsent(db, name)
+        if alert is None:
+            return None
+        if (turn := _turn_of(db, config, alert, now)) > now:
+            if _is_down(config, alert, turn):
+                _call_fallback(db, outbox.strand_unsent(db, name), alert, now)
+            return turn
+        attempt_id = attempts.begin(db, alert, now)
+    error = _send(config, alert)
+    ended_at = now + timedelta(seconds=time.monotonic() - began)
+    with engine.begin() as db:
+        attempts.end(db, attempt_id, ended_at, str(error) if error else None)
+        if error:
+            _record_failure(db, alert, error, ended_at, now)
+        else:
+            outbox.update_alert(db, alert.id, delivered_at=now, next_attempt_at=None, error=None)
+    return now
+
+
+def _turn_of(db: Connection, config: Config, alert: Alert, now: datetime) -> datetime:
+    """When the alert's backoff and its channel's pause are both over."""
+    turn = alert.next_attempt_at or now
+    channel = config.channels.get(alert.channel)
+    pause = channels.MANNERS[channel.type].pause if channel else None
+    if pause and (last := attempts.newest(db, alert.channel)):
+        return max(turn, (last.ended_at or last.started_at) + pause)
+    return turn
+
+
+def _is_down(config: Config, alert: Alert, turn: datetime) -> bool:
+    return bool(alert.failing_since and turn - alert.failing_since > config.alerts.fallback_after)
+
+
+def _send(config: Config, alert: Alert) -> DeliveryError | None:
+    try:
+        channels.send(config, alert)
+    except DeliveryError as error:
+        logger.warning("Alert %s did not reach %s: %s", alert.id, alert.channel, error)
+        return error
+    except Exception as error:
+        # A fault of our own must reach the fallback like any other.
+        logger.exception("Alert %s could not be sent to %s", alert.id, alert.channel)
+        return DeliveryError(f"It could not be sent: {type(error).__name__}.")
+    logger.info("Sent %s of incident %s to %s", alert.type, alert.incident_id, alert.channel)
+    return None
 
 
 def _record_failure(
-    db: Connection, config: Config, alert: Alert, error: DeliveryError, now: datetime
-) -> datetime | None:
-    gives_up = error.permanent or now - alert.created_at > GIVE_UP_AFTER
+    db: Connection, alert: Alert, error: DeliveryError, ended_at: datetime, now: datetime
+) -> None:
+    failure = {"error": str(error), "failing_since": alert.failing_since or now}
+    if error.permanent or now - alert.created_at > GIVE_UP_AFTER:
+        outbox.update_alert(db, alert.id, **failure, next_attempt_at=None, stranded=True)
+        if not alert.stranded:
+            _call_fallback(db, [alert.incident_id], alert._replace(error=str(error)), now)
+        return
     backoff = min(timedelta(seconds=2 ** min(alert.attempts + 1, 20)), LONGEST_BACKOFF)
-    wait = (error.retry_after or backoff) + backoff * random.uniform(0, 0.2)
-    next_attempt_at = None if gives_up else now + wait
-    outbox.record_attempt(db, alert, error=str(error), next_attempt_at=next_attempt_at)
-    if alert.role == Role.CAUSE and (gives_up or alert.attempts + 1 == ATTEMPTS_BEFORE_FALLBACK):
-        told = {each.channel for each in outbox.alerts_about(db, [alert.incident_id])}
-        reason = f"The channel {alert.channel} did not take it."
-        others = [to for to in fallback(config, alert.team, reason) if to.channel not in told]
-        for to in others:
-            outbox.enqueue(db, alert.type, to, alert.incident, alert.cause_id, now)
-        outbox.wake_channels(db, [to.channel for to in others], now)
-    return next_attempt_at
+    wait = max(error.retry_after or backoff, backoff)
+    wait += backoff * random.uniform(0, 0.2)
+    outbox.update_alert(db, alert.id, **failure, next_attempt_at=ended_at + wait)
+
+
+def _call_fallback(
+    db: Connection, incident_ids: Collection[int], failed: Alert, now: datetime
+) -> None:
+    """Notifying decides what the fallback gets, so it hears of nothing that is over."""
+    if not incident_ids:
+        return
+    # Whoever holds this may be marking the same incidents, in another order.
+    locks.hold(db, locks.Lock.INCIDENTS)
+    text = f"The channel {failed.channel} did not take its alert. {failed.error}"
+    for incident_id in incident_ids:
+        timeline.record(db, incident_id, timeline.Entry(now, "undelivered", None, text))
+    work.mark_due(db, work.Stage.NOTIFY, map(str, incident_ids), now)

@@ -1,82 +1,141 @@
-"""Decides which alerts an incident is worth, given what each channel was told already."""
+"""Decides which alerts an incident is worth: wait, route, compare, mute, enqueue."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
 
 from sqlalchemy import Connection, Engine
 
-from downriver.alerts import outbox
-from downriver.alerts.outbox import Alert, AlertType
-from downriver.alerts.routing import Recipient, Role, route
+from downriver.alerts import follow_ups, muting, news, outbox
+from downriver.alerts.audience import affected_teams, stake_of
+from downriver.alerts.facts import Facts, facts_about
+from downriver.alerts.model import News, Occasion, Role
+from downriver.alerts.routing import Audience, Route, route
+from downriver.alerts.threads import Told
 from downriver.config.model import Config
-from downriver.findings.model import Severity
-from downriver.incidents import records
-from downriver.incidents.assess import Assessment
+from downriver.incidents import probing, records, timeline
 from downriver.incidents.document import incident_document
-from downriver.incidents.grouping import reassess
-from downriver.incidents.records import Incident, State
-from downriver.lineage.impact_document import impact_document
+from downriver.incidents.life_cycle import reassess
+from downriver.incidents.records import State
 from downriver.lineage.owners import Owners
 from downriver.store import locks, work
 
 # An incident whose newest evidence is older pages nobody, so a replay of old events is silent.
 FRESH_EVIDENCE = timedelta(hours=24)
+# A probe that ends makes its incident due. This is for one that never does.
+_PROBE_POLL = timedelta(seconds=15)
 
 
 def notify_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
     def handle(incident_ids: Sequence[str], at: datetime) -> work.NextDue:
         with engine.begin() as db:
             locks.hold(db, locks.Lock.INCIDENTS)
-            _notify(db, config, incident_ids[0], at)
-        return {}
+            next_due = _Notifier(db, config, incident_ids[0], at).run()
+        return {incident_ids[0]: next_due} if next_due else {}
 
     return work.drain(engine, work.Stage.NOTIFY, handle, now=now)
 
 
-def _notify(db: Connection, config: Config, incident_id: str, now: datetime) -> None:
-    # The graph may have grown while the incident waited for more findings.
-    assessment = reassess(db, config, records.get_incident(db, incident_id), now)
-    incident = records.get_incident(db, incident_id)
-    sent = outbox.alerts_about(db, [incident.id, *records.absorbed_by(db, incident.id)])
-    told = {alert.channel: alert for alert in sent}
-    if not told and now - assessment.newest_evidence >= FRESH_EVIDENCE:
-        return
-    # Whoever heard of it goes on hearing of it, even where the cause has moved away from them.
-    recipients = {
-        channel: Recipient(channel, alert.team, Role.AFFECTED, alert.reason)
-        if alert.cause_id != incident.cause_id
-        else Recipient(channel, alert.team, alert.role, alert.reason)
-        for channel, alert in told.items()
-    }
-    if incident.state != State.RESOLVED:
-        recipients |= {each.channel: each for each in _recipients(db, config, incident, assessment)}
-    news = [(to, _news(incident, to, told.get(to.channel))) for to in recipients.values()]
-    if due := [(to, alert_type) for to, alert_type in news if alert_type]:
-        document = incident_document(db, config, incident, assessment)
-        for to, alert_type in due:
-            outbox.enqueue(db, alert_type, to, document, incident.cause_id, now)
-        outbox.wake_channels(db, [to.channel for to, _ in due], now)
+class _Notifier:
+    """One look at one incident."""
 
+    def __init__(self, db: Connection, config: Config, incident_id: str, now: datetime) -> None:
+        self._db, self._config, self._now = db, config, now
+        # The graph may have grown while the incident waited for more findings.
+        self._assessment = reassess(db, config, records.get_incident(db, incident_id), now)
+        self._incident = records.get_incident(db, incident_id)
+        self._ids = [self._incident.id, *records.absorbed_by(db, self._incident.id)]
+        self._told = Told(outbox.alerts_about(db, self._ids))
+        self._again: list[datetime] = []
+        self._channels_to_wake: set[str] = set()
 
-def _recipients(
-    db: Connection, config: Config, incident: Incident, assessment: Assessment
-) -> list[Recipient]:
-    affected: list[str] = []
-    if incident.severity != Severity.LOW:
-        owners = Owners(db, config)
-        datasets = [assessment.dataset, *(dataset for dataset, _ in assessment.impact.datasets)]
-        affected += impact_document(assessment.impact, owners)["owners"]
-        affected += owners.contract_consumers([each.id for each in datasets if each])
-    named = [channel for finding in assessment.findings for channel in finding.channels]
-    return route(config, incident.owners, incident.owners_reason, named, affected)
+    def run(self) -> datetime | None:
+        """Returns when to look again."""
+        if self._incident.state != State.RESOLVED and self._may_tell():
+            routes = self._routes()
+            recipients = [each.to for each in routes]
+            recipients += news.stand_ins(self._config, self._incident, self._told)
+            # Of several reasons to tell a channel, a call to act counts.
+            recipients.sort(key=lambda to: to.role != Role.CAUSE)
+            self._send(self._unmuted(news.changes(self._incident, recipients, self._told)))
+            if self._incident.state == State.OPEN:
+                escalations = follow_ups.escalations(self._config, routes, self._told)
+                self._send(self._unmuted(self._due(escalations)))
+                self._send(self._unmuted(self._due(follow_ups.reminders(routes, self._told))))
+                # One that is on its way now is worth a reminder later.
+                self._again += [self._now + r.remind_every for r in routes if r.remind_every]
+        self._send(list(news.closings(self._config, self._incident, self._told)))
+        outbox.wake_channels(self._db, self._channels_to_wake, self._now)
+        return min(self._again, default=None)
 
+    def _may_tell(self) -> bool:
+        """Only a first alert has to wait."""
+        if self._told.current:
+            return True
+        is_stale = self._now - self._assessment.newest_evidence >= FRESH_EVIDENCE
+        if is_stale and not muting.was_hidden(self._db, self._ids):
+            return False
+        if self._now < (grouped_at := self._incident.opened_at + self._config.alerts.group_wait):
+            self._again.append(grouped_at)
+        elif probing.is_awaited(self._db, self._incident, self._now):
+            self._again.append(self._now + _PROBE_POLL)
+        return not self._again
 
-def _news(incident: Incident, to: Recipient, last: Alert | None) -> AlertType | None:
-    if last is None:
-        return AlertType.OPENED
-    if incident.state == State.RESOLVED:
-        return None if last.type == AlertType.RESOLVED else AlertType.RESOLVED
-    worse = Severity(incident.severity).rank < Severity(last.severity).rank
-    must_act_now = to.role == Role.CAUSE and last.role != Role.CAUSE
-    cause_moved = last.cause_id != incident.cause_id and Role.CAUSE in (to.role, last.role)
-    return AlertType.UPDATED if worse or must_act_now or cause_moved else None
+    def _routes(self) -> list[Route]:
+        dataset, impact = self._whole["root_cause"]["dataset"], self._whole["impact"]
+        audience = Audience(
+            self._incident.owners,
+            self._incident.owners_reason,
+            affected_teams(Owners(self._db, self._config), dataset, impact),
+            [channel for finding in self._assessment.findings for channel in finding.channels],
+        )
+        return route(self._config, self._facts, audience)
+
+    def _due(self, timed: follow_ups.Timed) -> list[News]:
+        planned = sorted(timed, key=lambda pair: pair[0])
+        self._again += [at for at, _ in planned if at > self._now]
+        # The latest first: of two overdue steps on one channel, only that is sent.
+        return [each for at, each in reversed(planned) if at <= self._now]
+
+    def _unmuted(self, due: Iterable[News]) -> list[News]:
+        """A channel gets one alert, however many teams share it."""
+        by_channel: dict[str, News] = {}
+        for each in due:
+            if each.to.channel in by_channel or each.to.channel not in self._config.channels:
+                continue
+            if mute := self._mutes.hiding(each.to):
+                muting.record_hidden(self._db, self._incident.id, each, mute, self._now)
+                self._again.append(mute.until)
+            else:
+                by_channel[each.to.channel] = each
+        return list(by_channel.values())
+
+    def _send(self, due: Sequence[News]) -> None:
+        for each in due:
+            document = {**self._brief, "yours": stake_of(each.to.team, self._whole["impact"])}
+            outbox.enqueue(self._db, each, document, self._incident.cause_key, self._now)
+            self._channels_to_wake.add(each.to.channel)
+            if each.occasion is Occasion.ESCALATED:
+                text = f"Escalated to {each.to.channel}. {each.to.reason}"
+                entry = timeline.Entry(self._now, "escalated", None, text)
+                timeline.record(self._db, self._incident.id, entry)
+        if due:
+            self._told = Told(outbox.alerts_about(self._db, self._ids))
+
+    @cached_property
+    def _brief(self) -> dict[str, Any]:
+        return incident_document(self._db, self._config, self._incident, self._assessment)
+
+    @cached_property
+    def _whole(self) -> dict[str, Any]:
+        return incident_document(self._db, self._config, self._incident, self._assessment, None)
+
+    @cached_property
+    def _facts(self) -> Facts:
+        whole = self._whole
+        return facts_about(self._db, whole["severity"], whole["root_cause"], whole["id"])
+
+    @cached_property
+    def _mutes(self) -> muting.Mutes:
+        return muting.Mutes(self._db, self._config, self._facts, self._now)

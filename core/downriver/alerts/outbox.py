@@ -4,62 +4,52 @@ import uuid
 from collections.abc import Collection
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, case, func, select
 
-from downriver.alerts.routing import Recipient
+from downriver.alerts.model import Alert, News
 from downriver.alerts.tables import alerts
 from downriver.store import work
 from downriver.store.columns import among
+from downriver.store.paging import Page, Window, fetch_page
+
+_UNSENT = alerts.c.next_attempt_at.is_not(None)
 
 
-class AlertType(StrEnum):
-    OPENED = "incident.opened"
-    UPDATED = "incident.updated"
-    RESOLVED = "incident.resolved"
+class Delivery(StrEnum):
+    WAITING = "waiting"
+    RETRYING = "retrying"
+    DELIVERED = "delivered"
+    FAILED = "failed"
 
 
-class Alert(NamedTuple):
-    """A row of `alerts`."""
-
-    id: int
-    idempotency_key: str
-    incident_id: int
-    type: str
-    channel: str
-    team: str | None
-    role: str
-    reason: str
-    cause_id: int
-    severity: str
-    incident: dict[str, Any]
-    created_at: datetime
-    next_attempt_at: datetime | None
-    attempts: int
-    delivered_at: datetime | None
-    error: str | None
+_DELIVERY = case(
+    (alerts.c.delivered_at.is_not(None), Delivery.DELIVERED.value),
+    (~_UNSENT, Delivery.FAILED.value),
+    (alerts.c.error.is_not(None), Delivery.RETRYING.value),
+    else_=Delivery.WAITING.value,
+)
 
 
 def enqueue(
-    db: Connection,
-    alert_type: str,
-    to: Recipient,
-    incident: dict[str, Any],
-    cause_id: int,
-    now: datetime,
+    db: Connection, news: News, incident: dict[str, Any], cause_key: str, now: datetime
 ) -> None:
+    key = str(uuid.uuid4())
     db.execute(
         alerts.insert().values(
-            idempotency_key=str(uuid.uuid4()),
+            idempotency_key=key,
+            thread=news.thread or key,
             incident_id=int(incident["id"]),
-            type=alert_type,
-            cause_id=cause_id,
+            type=news.occasion.alert_type,
+            occasion=news.occasion,
+            step=news.step,
+            cause_key=cause_key,
             severity=incident["severity"],
             incident=incident,
             created_at=now,
             next_attempt_at=now,
-            **to._asdict(),
+            **news.to._asdict(),
         )
     )
 
@@ -74,21 +64,33 @@ def alerts_about(db: Connection, incident_ids: Collection[int]) -> list[Alert]:
     return [Alert(*row) for row in db.execute(query)]
 
 
+def list_alerts(
+    db: Connection, window: Window, channel: str | None, state: Delivery | None
+) -> Page[tuple[Alert, str]]:
+    """Newest first, each with the state of its delivery."""
+    query = select(alerts, _DELIVERY)
+    query = query.where(alerts.c.channel == channel) if channel else query
+    query = query.where(_DELIVERY.in_([state.value])) if state else query
+    page = fetch_page(db, query, [alerts.c.id], window, descending=True)
+    return page.map(lambda row: (Alert._make(row[:-2]), row[-2]))
+
+
 def oldest_unsent(db: Connection, channel: str) -> Alert | None:
-    unsent = select(alerts).filter_by(channel=channel).where(alerts.c.next_attempt_at.is_not(None))
+    unsent = select(alerts).filter_by(channel=channel).where(_UNSENT)
     row = db.execute(unsent.order_by(alerts.c.id).limit(1)).first()
     return Alert(*row) if row else None
 
 
-def record_attempt(
-    db: Connection,
-    alert: Alert,
-    *,
-    delivered_at: datetime | None = None,
-    error: str | None = None,
-    next_attempt_at: datetime | None = None,
-) -> None:
-    outcome = {"delivered_at": delivered_at, "error": error, "next_attempt_at": next_attempt_at}
-    db.execute(
-        alerts.update().filter_by(id=alert.id).values(attempts=alert.attempts + 1, **outcome)
-    )
+def unsent_counts(db: Connection) -> dict[str, int]:
+    query = select(alerts.c.channel, func.count().label("unsent")).where(_UNSENT)
+    return {row.channel: row.unsent for row in db.execute(query.group_by(alerts.c.channel))}
+
+
+def update_alert(db: Connection, alert_id: int, **values: object) -> None:
+    db.execute(alerts.update().filter_by(id=alert_id).values(values))
+
+
+def strand_unsent(db: Connection, channel: str) -> set[int]:
+    """Returns the incidents of the alerts that were not stranded before."""
+    update = alerts.update().filter_by(channel=channel, stranded=False).where(_UNSENT)
+    return set(db.scalars(update.values(stranded=True).returning(alerts.c.incident_id)))

@@ -1,61 +1,101 @@
 """Who is told of an incident, on which channel, and why."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from enum import StrEnum
+from datetime import timedelta
 from typing import NamedTuple
 
+from downriver.alerts.facts import Facts, fits
+from downriver.alerts.model import Recipient, Role
+from downriver.config.alerting import FollowUp, Rule, Step
 from downriver.config.model import Config
+from downriver.findings.model import Severity
 
 
-class Role(StrEnum):
-    CAUSE = "cause"
-    AFFECTED = "affected"
+class Audience(NamedTuple):
+    owners: Sequence[str]
+    owners_reason: str
+    affected: Sequence[str] = ()
+    # As an SLA names them.
+    named_channels: Sequence[str] = ()
 
 
-class Recipient(NamedTuple):
-    channel: str
-    team: str | None
-    role: str
-    reason: str
+class Route(NamedTuple):
+    to: Recipient
+    remind_every: timedelta | None = None
+    escalation: tuple[Step, ...] = ()
 
 
-def route(
-    config: Config,
-    owners: Sequence[str],
-    owners_reason: str,
-    named_channels: Iterable[str] = (),
-    affected: Iterable[str] = (),
+def route(config: Config, facts: Facts, audience: Audience) -> list[Route]:
+    """Those who must act come first. A channel that teams share appears once for each."""
+    routes = list(_must_act(config, facts, audience))
+    named = to_channels(
+        config, audience.named_channels, None, Role.AFFECTED, "An SLA names this channel."
+    )
+    routes += map(Route, named)
+    if facts.severity != Severity.LOW:
+        reason = "They own or use something downstream."
+        for team in audience.affected:
+            if team not in audience.owners:
+                rules = _rules_for(config, facts, team, Role.AFFECTED)
+                routes += map(Route, _by_rules(config, rules, team, Role.AFFECTED, reason))
+    return routes
+
+
+def to_channels(
+    config: Config, references: Iterable[str], team: str | None, role: str, reason: str
 ) -> list[Recipient]:
-    """A channel gets one alert, however many teams share it. Those who must act come first."""
-    must_act = list(_to_teams(config, owners, Role.CAUSE, owners_reason))
-    if not must_act:
-        reason = f"{owners_reason} They have no channel." if owners else owners_reason
-        must_act = fallback(config, next(iter(owners), None), reason)
-    recipients = [
-        *must_act,
-        *_to_channels(config, named_channels, None, Role.AFFECTED, "An SLA names this channel."),
-        *_to_teams(config, affected, Role.AFFECTED, "They own or use something downstream."),
-    ]
-    first: dict[str, Recipient] = {}
-    for recipient in recipients:
-        first.setdefault(recipient.channel, recipient)
-    return list(first.values())
+    channels = filter(None, map(config.channel_named, references))
+    return [Recipient(channel, team, role, reason) for channel in channels]
 
 
-def fallback(config: Config, team: str | None, reason: str) -> list[Recipient]:
-    because = f"{reason} So the fallback gets it."
-    return list(_to_channels(config, config.alerts.fallback, team, Role.CAUSE, because))
+def _must_act(config: Config, facts: Facts, audience: Audience) -> Iterator[Route]:
+    reason = audience.owners_reason
+    teams: list[str | None] = [*audience.owners] or [None]
+    rules = {team: _rules_for(config, facts, team, Role.CAUSE) for team in teams}
+    recipients = [to for t in teams for to in _by_rules(config, rules[t], t, Role.CAUSE, reason)]
+    has_a_place = any(_is_decided(rules[t]) or _own_channels(config, t) for t in teams)
+    if not has_a_place:
+        reason += " They have no channel." if audience.owners else ""
+        reason += " So the fallback gets it."
+        recipients += to_channels(config, config.alerts.fallback, teams[0], Role.CAUSE, reason)
+    for to in recipients:
+        if facts.severity == Severity.LOW:
+            yield Route(to)
+            continue
+        team = [config.teams[to.team]] if to.team in config.teams else []
+        layers: list[FollowUp] = [*rules[to.team].values(), *team, config.alerts]
+        yield Route(
+            to,
+            next((each.remind_every for each in layers if each.remind_every), None),
+            next((each.escalation for each in layers if each.escalation is not None), ()),
+        )
 
 
-def _to_teams(config: Config, teams: Iterable[str], role: Role, reason: str) -> Iterator[Recipient]:
-    for team in teams:
-        if team in config.teams:
-            yield from _to_channels(config, config.teams[team].channels, team, role, reason)
+def _rules_for(config: Config, facts: Facts, team: str | None, role: Role) -> dict[int, Rule]:
+    """By their numbers. The first that fits is the last, unless it says `continue`."""
+    fitting = {}
+    for number, rule in enumerate(config.alerts.rules, 1):
+        if role in rule.role and fits(config, rule.match, facts, team):
+            fitting[number] = rule
+            if not rule.continues:
+                break
+    return fitting
 
 
-def _to_channels(
-    config: Config, references: Iterable[str], team: str | None, role: Role, reason: str
+def _is_decided(rules: dict[int, Rule]) -> bool:
+    """Whether a rule's channels stand in place of the team's own."""
+    return any(rule.channels is not None and not rule.continues for rule in rules.values())
+
+
+def _by_rules(
+    config: Config, rules: dict[int, Rule], team: str | None, role: Role, reason: str
 ) -> Iterator[Recipient]:
-    for reference in references:
-        if channel := config.channel_named(reference):
-            yield Recipient(channel, team, role, reason)
+    for number, rule in rules.items():
+        because = f"{reason} Rule {repr(rule.name) if rule.name else number} sends it here."
+        yield from to_channels(config, rule.channels or (), team, role, because)
+    if not _is_decided(rules):
+        yield from to_channels(config, _own_channels(config, team), team, role, reason)
+
+
+def _own_channels(config: Config, team: str | None) -> Sequence[str]:
+    return config.teams[team].channels if team in config.teams else ()

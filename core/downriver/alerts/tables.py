@@ -1,4 +1,15 @@
-from sqlalchemy import BigInteger, Column, ForeignKey, Identity, Index, Integer, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    Table,
+    Text,
+    text,
+)
 
 from downriver.incidents.tables import incidents
 from downriver.store.columns import Id, Json, Time, UserText, metadata
@@ -10,24 +21,74 @@ alerts = Table(
     Column("id", BigInteger, Identity(), primary_key=True),
     # The same on every attempt, so that a receiver can drop a repeat.
     Column("idempotency_key", Id, nullable=False),
+    # The key of the channel's first alert, shared by all up to the one that resolves it.
+    Column("thread", Id, nullable=False),
     Column("incident_id", BigInteger, ForeignKey(incidents.c.id), nullable=False),
     Column("type", Text, nullable=False),
+    Column("occasion", Text, nullable=False),
     Column("channel", UserText, nullable=False),
     Column("team", UserText),
     Column("role", Text, nullable=False),
     Column("reason", UserText, nullable=False),
     # What was told: a change in either is worth an update.
-    Column("cause_id", BigInteger, nullable=False),
+    Column("cause_key", Text, nullable=False),
     Column("severity", Text, nullable=False),
     Column("incident", Json, nullable=False),
     Column("created_at", Time, nullable=False),
+    # Of the escalation, counted from 1.
+    Column("step", Integer, nullable=False, server_default="0"),
     # Null once it is delivered or given up.
     Column("next_attempt_at", Time),
     Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("failing_since", Time),
+    # Its channel is down or refused it, so the fallback is to hear of it.
+    Column("stranded", Boolean, nullable=False, server_default="false"),
     Column("delivered_at", Time),
     Column("error", UserText),
     Index(None, "incident_id"),
     Index(
         "alerts_unsent_idx", "channel", "id", postgresql_where=text("next_attempt_at IS NOT NULL")
     ),
+)
+
+attempts = Table(
+    "alert_attempts",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("alert_id", BigInteger, ForeignKey(alerts.c.id), nullable=False),
+    Column("channel", UserText, nullable=False),
+    Column("started_at", Time, nullable=False),
+    # Stays null where the worker died.
+    Column("ended_at", Time),
+    Column("error", UserText),
+    Index(None, "alert_id"),
+    Index(None, "channel", "id"),
+)
+
+silences = Table(
+    "silences",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("match", Json, nullable=False),
+    Column("starts_at", Time, nullable=False),
+    Column("ends_at", Time, nullable=False),
+    Column("comment", UserText, nullable=False),
+    Column("created_by", UserText),
+    Index(None, "ends_at"),
+)
+
+hidden_alerts = Table(
+    "hidden_alerts",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("incident_id", BigInteger, ForeignKey(incidents.c.id), nullable=False),
+    Column("channel", UserText, nullable=False),
+    Column("team", UserText),
+    Column("occasion", Text, nullable=False),
+    Column("at", Time, nullable=False),
+    Column("hidden_by", UserText, nullable=False),
+    # Null for a maintenance window.
+    Column("silence_id", BigInteger, ForeignKey(silences.c.id)),
+    Index(None, "incident_id"),
+    Index(None, "silence_id"),
 )

@@ -1,6 +1,6 @@
 """The one door through which alerts leave over HTTP."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
@@ -8,24 +8,14 @@ from http import HTTPStatus
 import requests
 
 from downriver import __version__
+from downriver.alerts.channels.errors import DeliveryError
 
 TIMEOUT_SECONDS = 15
 _LONGEST_RETRY_AFTER = timedelta(hours=6)
 
 
-class DeliveryError(Exception):
-    """Its message never holds the channel's URL, which is often the secret."""
-
-    def __init__(
-        self, message: str, *, permanent: bool = False, retry_after: timedelta | None = None
-    ) -> None:
-        super().__init__(message)
-        self.permanent = permanent
-        self.retry_after = retry_after
-
-
-def post(url: str, body: bytes, headers: Mapping[str, str], permanent: Container[int]) -> None:
-    """Only a 2xx succeeds. `permanent` are the statuses after which no retry can help."""
+def post(url: str, body: bytes, headers: Mapping[str, str], permanent: Mapping[int, str]) -> None:
+    """Only a 2xx succeeds. `permanent` explains the statuses after which no retry can help."""
     own = {"Content-Type": "application/json", "User-Agent": f"downriver/{__version__}"}
     try:
         # Streamed, so that the answer's body is never read.
@@ -40,10 +30,10 @@ def post(url: str, body: bytes, headers: Mapping[str, str], permanent: Container
             status, retry_after = response.status_code, response.headers.get("Retry-After")
     except requests.RequestException as error:
         raise DeliveryError(f"No answer: {type(error).__name__}.") from None
+    if status in permanent:
+        raise DeliveryError(f"It answered {status}: {permanent[status]}.", permanent=True)
     if not HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
-        raise DeliveryError(
-            f"It answered {status}.", permanent=status in permanent, retry_after=_wait(retry_after)
-        )
+        raise DeliveryError(f"It answered {status}.", retry_after=_wait(retry_after))
 
 
 def _wait(retry_after: str | None) -> timedelta | None:

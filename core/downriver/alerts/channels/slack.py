@@ -5,24 +5,29 @@ from typing import Any
 import msgspec
 
 from downriver.alerts.channels.http import post
-from downriver.alerts.message import compose
-from downriver.alerts.outbox import Alert
-from downriver.config.alerting import Channel
+from downriver.alerts.message import message_of
+from downriver.alerts.model import Alert
+from downriver.config.channels import SlackChannel
 from downriver.wording import shortened
 
 _HEADER_LENGTH = 150
 _SECTION_LENGTH = 3000
-# A bad payload, a prohibited action, a missing channel, an archived one.
-_PERMANENT = {400, 403, 404, 410}
+_PERMANENT = {
+    400: "the message is invalid",
+    403: "posting is prohibited",
+    404: "there is no such channel",
+    410: "the channel is archived",
+}
 
 
-def send(channel: Channel, alert: Alert) -> None:
-    message = compose(alert.type, alert.role, alert.incident)
+def send(channel: SlackChannel, alert: Alert) -> None:
+    message = message_of(alert)
     link = f"<{_escaped(message.url)}|Open the incident>"
     paragraphs = [message.title, *(f"{label}: {text}" for label, text in message.paragraphs)]
     payload = {
         "text": _escaped(f"{message.headline}. {message.title}"),
         "mrkdwn": False,
+        "unfurl_links": False,
         "blocks": [
             {"type": "header", "text": _plain(message.headline, _HEADER_LENGTH)},
             *({"type": "section", "text": _plain(each, _SECTION_LENGTH)} for each in paragraphs),

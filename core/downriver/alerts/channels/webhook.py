@@ -1,19 +1,25 @@
 """A webhook signed as Standard Webhooks prescribes."""
 
 from datetime import UTC, datetime
-from http import HTTPStatus
 
 import msgspec
 from standardwebhooks.webhooks import Webhook
 
 from downriver.alerts.channels.http import post
-from downriver.alerts.outbox import Alert
-from downriver.config.alerting import Channel
+from downriver.alerts.model import Alert
+from downriver.config.channels import WebhookChannel
 from downriver.wording import rfc3339
 
+_PERMANENT = {410: "the endpoint is gone", 413: "the body is too large for it"}
 
-def send(channel: Channel, alert: Alert) -> None:
-    data = {"team": alert.team, "role": alert.role, "reason": alert.reason}
+
+def send(channel: WebhookChannel, alert: Alert) -> None:
+    data = {
+        "team": alert.team,
+        "role": alert.role,
+        "reason": alert.reason,
+        "occasion": alert.occasion,
+    }
     body = msgspec.json.encode(
         {
             "type": alert.type,
@@ -23,6 +29,7 @@ def send(channel: Channel, alert: Alert) -> None:
     )
     now = datetime.now(UTC)
     headers = {"webhook-id": alert.idempotency_key, "webhook-timestamp": str(int(now.timestamp()))}
-    if key := channel.signing_key():
-        headers["webhook-signature"] = Webhook(key).sign(alert.idempotency_key, now, body.decode())
-    post(channel.url.get_secret_value(), body, headers, permanent={HTTPStatus.GONE})
+    keys = filter(None, [channel.signing_key(), channel.previous_signing_key()])
+    if signatures := [Webhook(key).sign(alert.idempotency_key, now, body.decode()) for key in keys]:
+        headers["webhook-signature"] = " ".join(signatures)
+    post(channel.url.get_secret_value(), body, headers, _PERMANENT)

@@ -1,0 +1,120 @@
+"""Email over SMTP, as text and HTML."""
+
+import re
+import smtplib
+import ssl
+from contextlib import closing, suppress
+from email import policy
+from email.message import EmailMessage
+from email.utils import format_datetime, parseaddr
+from html import escape
+from pathlib import Path
+
+from downriver.alerts.channels.errors import DeliveryError
+from downriver.alerts.channels.http import TIMEOUT_SECONDS
+from downriver.alerts.message import Message, message_of
+from downriver.alerts.model import Alert
+from downriver.config.channels import EmailChannel
+from downriver.wording import first_line, listed, shortened
+
+_SUBJECT_LENGTH = 200
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_FIRST_PERMANENT_CODE = 500
+
+
+def send(channel: EmailChannel, alert: Alert, folder: Path) -> None:
+    mail = _mail(channel, alert)
+    try:
+        refused = _submit(channel, mail, folder)
+    except smtplib.SMTPRecipientsRefused as error:
+        code = min(code for code, _ in error.recipients.values())
+        permanent = code >= _FIRST_PERMANENT_CODE
+        raise DeliveryError(f"It refused every address: {code}.", permanent=permanent) from None
+    except smtplib.SMTPAuthenticationError as error:
+        # Tried again, so that the alert goes out once the password is put right.
+        raise DeliveryError(f"It refused the login: {error.smtp_code}.") from None
+    except smtplib.SMTPResponseException as error:
+        said = error.smtp_error
+        words = first_line(said.decode(errors="replace") if isinstance(said, bytes) else said)
+        permanent = error.smtp_code >= _FIRST_PERMANENT_CODE
+        raise DeliveryError(f"It answered {error.smtp_code} {words}", permanent=permanent) from None
+    except smtplib.SMTPNotSupportedError as error:
+        raise DeliveryError(str(error)) from None
+    except ssl.SSLCertVerificationError as error:
+        raise DeliveryError(f"Its certificate is not trusted: {error.verify_message}.") from None
+    except OSError as error:
+        raise DeliveryError(f"No answer: {type(error).__name__}.") from None
+    if refused:
+        # Another attempt would repeat it to those who have it.
+        raise DeliveryError(f"It refused {listed(refused)}. The others have it.", permanent=True)
+
+
+def _submit(channel: EmailChannel, mail: EmailMessage, folder: Path) -> list[str]:
+    """Returns the addresses that were refused while others were not."""
+    tls = ssl.create_default_context(cafile=folder / channel.ca_file if channel.ca_file else None)
+    server = (
+        smtplib.SMTP_SSL(channel.host, channel.smtp_port, timeout=TIMEOUT_SECONDS, context=tls)
+        if channel.security == "tls"
+        else smtplib.SMTP(channel.host, channel.smtp_port, timeout=TIMEOUT_SECONDS)
+    )
+    with closing(server):
+        if channel.security == "starttls":
+            server.starttls(context=tls)
+        if channel.username and channel.password:
+            server.login(channel.username, channel.password.get_secret_value())
+        recipients = [_mailbox(each) for each in channel.to]
+        refused = server.send_message(mail, _mailbox(channel.sender), recipients)
+        # The mail is accepted, however the goodbye goes.
+        with suppress(OSError):
+            server.quit()
+    return list(refused)
+
+
+def _mailbox(address: str) -> str:
+    return parseaddr(address[max(address.rfind("<"), 0) :])[1]
+
+
+def _mail(channel: EmailChannel, alert: Alert) -> EmailMessage:
+    message = message_of(alert)
+    domain = _mailbox(channel.sender).rpartition("@")[2]
+    mail = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    mail["Subject"] = _subject(message)
+    mail["From"] = channel.sender
+    mail["To"] = ", ".join(channel.to)
+    mail["Date"] = format_datetime(alert.created_at)
+    # A repeat has the same id, by which mailboxes drop it.
+    mail["Message-ID"] = f"<{alert.idempotency_key}@{domain}>"
+    if alert.thread != alert.idempotency_key:
+        mail["In-Reply-To"] = mail["References"] = f"<{alert.thread}@{domain}>"
+    mail["Auto-Submitted"] = "auto-generated"
+    mail.set_content(_CONTROL.sub("\ufffd", _text(message)))
+    mail.add_alternative(_CONTROL.sub("\ufffd", _html(message)), subtype="html")
+    return mail
+
+
+def _subject(message: Message) -> str:
+    line = " ".join(_CONTROL.sub(" ", f"{message.headline}. {message.title}").split())
+    # The library decodes =?...?=, which could hold a line break and so a header.
+    return shortened(line.replace("=?", "= ?"), _SUBJECT_LENGTH)
+
+
+def _text(message: Message) -> str:
+    paragraphs = [f"{label}: {text}" for label, text in message.paragraphs]
+    return "\n\n".join([message.headline, message.title, *paragraphs, message.url])
+
+
+def _html(message: Message) -> str:
+    paragraphs = [
+        f'<p style="white-space: pre-wrap"><b>{escape(label)}:</b> {escape(text)}</p>'
+        for label, text in message.paragraphs
+    ]
+    return "\n".join(
+        [
+            '<!doctype html><html><body style="font-family: sans-serif; max-width: 48em">',
+            f"<h2>{escape(message.headline)}</h2>",
+            f"<p>{escape(message.title)}</p>",
+            *paragraphs,
+            f'<p><a href="{escape(message.url)}">Open the incident</a></p>',
+            "</body></html>",
+        ]
+    )

@@ -1,0 +1,54 @@
+"""PagerDuty's Events API v2. A thread is one of its alerts."""
+
+from typing import Any
+
+import msgspec
+
+from downriver.alerts.channels.http import post
+from downriver.alerts.message import message_of
+from downriver.alerts.model import Alert, AlertType, Occasion, Role
+from downriver.config.channels import PagerDutyChannel
+from downriver.wording import shortened
+
+_SUMMARY_LENGTH = 1024
+_FIELD_LENGTH = 255
+# Keeps the whole event far below 512 KB.
+_DETAIL_LENGTH = 5000
+_SEVERITIES = {"critical": "critical", "high": "error", "medium": "warning", "low": "info"}
+_PERMANENT = {400: "the event or its routing key is invalid"}
+
+
+def send(channel: PagerDutyChannel, alert: Alert) -> None:
+    event = {
+        "routing_key": channel.routing_key.get_secret_value(),
+        "dedup_key": f"downriver-{alert.thread}",
+        **_action(alert),
+    }
+    post(channel.url.get_secret_value(), msgspec.json.encode(event), {}, _PERMANENT)
+
+
+def _action(alert: Alert) -> dict[str, Any]:
+    if alert.type == AlertType.RESOLVED:
+        return {"event_action": "resolve"}
+    if alert.occasion == Occasion.ACKNOWLEDGED:
+        return {"event_action": "acknowledge"}
+    message, cause = message_of(alert), alert.incident["root_cause"]
+    place = cause["dataset"] or cause["job"]
+    summary = " ".join(f"{message.headline}. {message.title}".split())
+    return {
+        "event_action": "trigger",
+        "client": "Downriver",
+        "client_url": message.url,
+        "links": [{"href": message.url, "text": "Open the incident"}],
+        "payload": {
+            "summary": shortened(summary, _SUMMARY_LENGTH),
+            "source": shortened(place["name"] if place else "Downriver", _FIELD_LENGTH),
+            # A team that can mend nothing is not to be woken.
+            "severity": _SEVERITIES[alert.severity] if alert.role == Role.CAUSE else "info",
+            "timestamp": cause["since"],
+            "class": cause["kind"],
+            "custom_details": {
+                label: shortened(text, _DETAIL_LENGTH) for label, text in message.paragraphs
+            },
+        },
+    }

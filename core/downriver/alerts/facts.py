@@ -1,0 +1,85 @@
+"""What rules, silences and maintenance windows may ask of an incident."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.alerting import Match
+from downriver.config.fields import matches
+from downriver.config.model import Config
+from downriver.lineage.attributes import Key, described
+from downriver.lineage.datasets import Dataset, names_of
+from downriver.lineage.jobs import Job, jobs_by_id, with_ancestors
+from downriver.lineage.names import parse_namespace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    severity: str
+    # These describe the root cause: its dataset by every name, its job with its parents.
+    kind: str
+    datasets: Collection[str] = ()
+    jobs: Collection[str] = ()
+    namespaces: Collection[str] = ()
+    tags: Collection[str] = ()
+    incident_id: str | None = None
+
+
+def facts_about(
+    db: Connection, severity: str, cause: dict[str, Any], incident_id: str | None = None
+) -> Facts:
+    """`cause` is the `root_cause` of an incident's document."""
+    dataset, job = cause["dataset"], cause["job"]
+    names = names_of(db, [dataset["id"]])[dataset["id"]] if dataset else []
+    jobs = (
+        list(jobs_by_id(db, {job["id"], *with_ancestors(db, [job["id"]])}).values()) if job else []
+    )
+    subjects: list[Dataset | Job] = [*names, *jobs]
+    id_groups = [[name.id for name in names], *([each.id] for each in jobs)]
+    return Facts(
+        severity=severity,
+        kind=cause["kind"],
+        datasets={name.name for name in names},
+        jobs={each.name for each in jobs},
+        namespaces={each.namespace for each in subjects},
+        tags={tag.casefold() for ids in id_groups if ids for tag in _tags(db, ids)},
+        incident_id=incident_id,
+    )
+
+
+def fits(config: Config, match: Match, facts: Facts, team: str | None) -> bool:
+    spellings = [team, *config.teams[team].owners] if team in config.teams else [team]
+    return (
+        _any_fits(match.severity, [facts.severity])
+        and _any_fits(match.kind, [facts.kind])
+        and _any_fits(match.dataset, facts.datasets)
+        and _any_fits(match.job, facts.jobs)
+        and _any_fits(_folded(match.tag), facts.tags)
+        and _any_fits(_folded(match.team), _folded(spellings))
+        and (
+            _any_fits(match.namespace, facts.namespaces)
+            or bool(_namespace_ids(match.namespace) & _namespace_ids(facts.namespaces))
+        )
+    )
+
+
+def _tags(db: Connection, subject_ids: list[str]) -> Iterator[str]:
+    values, _ = described(db, subject_ids)
+    for tag in values.get(Key.TAGS, ()):
+        yield tag["key"]
+        if tag["value"] is not None:
+            yield f"{tag['key']}={tag['value']}"
+
+
+def _any_fits(patterns: Collection[str], values: Collection[str]) -> bool:
+    return not patterns or any(matches(value, each) for value in values for each in patterns)
+
+
+def _folded(words: Collection[str | None]) -> list[str]:
+    return [word.casefold() for word in words if word]
+
+
+def _namespace_ids(namespaces: Collection[str]) -> set[str]:
+    return {parse_namespace(each).id for each in namespaces}

@@ -1,0 +1,125 @@
+"""The `channels` section: one model for each type."""
+
+import base64
+import binascii
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+
+from downriver.config.fields import Names, Section
+from downriver.wording import listed
+
+_TYPES = ("email", "pagerduty", "slack", "webhook")
+_SECRET_PREFIX = "whsec_"
+_SMTP_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+_MAILBOX = r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+"
+_ADDRESS = re.compile(rf"(?a:{_MAILBOX})|[^<>\x00-\x1f]*<(?a:{_MAILBOX})>")
+
+
+def _http_url(url: SecretStr) -> SecretStr:
+    parts = urlsplit(url.get_secret_value())
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("must start with http:// or https://")
+    return url
+
+
+def _signing_key(secret: SecretStr) -> bytes:
+    """Base64 as Standard Webhooks prescribes. Any other text is its own key."""
+    written = secret.get_secret_value()
+    encoded = written.removeprefix(_SECRET_PREFIX)
+    try:
+        return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except (binascii.Error, ValueError):
+        if written.startswith(_SECRET_PREFIX):
+            raise ValueError(f"what follows {_SECRET_PREFIX} must be base64") from None
+        return written.encode()
+
+
+def _usable_secret(secret: SecretStr) -> SecretStr:
+    if not _signing_key(secret):
+        raise ValueError("the secret is empty")
+    return secret
+
+
+def _address(address: str) -> str:
+    if not _ADDRESS.fullmatch(address):
+        raise ValueError(f"{address!r} is not one address such as ann@example.com")
+    return address
+
+
+_Url = Annotated[SecretStr, AfterValidator(_http_url)]
+_Secret = Annotated[SecretStr, AfterValidator(_usable_secret)]
+
+
+class WebhookChannel(Section):
+    type: Literal["webhook"]
+    url: _Url
+    secret: _Secret | None = None
+    # Signs too, while receivers move to a new secret.
+    previous_secret: _Secret | None = None
+
+    def signing_key(self) -> bytes | None:
+        return _signing_key(self.secret) if self.secret else None
+
+    def previous_signing_key(self) -> bytes | None:
+        return _signing_key(self.previous_secret) if self.previous_secret else None
+
+
+class SlackChannel(Section):
+    type: Literal["slack"]
+    url: _Url
+
+
+class PagerDutyChannel(Section):
+    type: Literal["pagerduty"]
+    routing_key: SecretStr = Field(min_length=1)
+    url: _Url = SecretStr("https://events.pagerduty.com/v2/enqueue")
+
+
+class EmailChannel(Section):
+    type: Literal["email"]
+    host: str = Field(min_length=1)
+    port: int | None = Field(None, ge=1, le=65535)
+    security: Annotated[
+        Literal["starttls", "tls", "none"], BeforeValidator(lambda given: str(given).lower())
+    ] = "starttls"
+    # The authorities to trust, in place of the system's.
+    ca_file: str | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    sender: Annotated[str, AfterValidator(_address)] = Field(alias="from")
+    to: Annotated[Names, AfterValidator(lambda given: tuple(map(_address, given)))]
+
+    @model_validator(mode="after")
+    def _can_send(self) -> Self:
+        if not self.to:
+            raise ValueError("`to` names nobody")
+        if (self.username is None) != (self.password is None):
+            raise ValueError("give both username and password, or neither")
+        if self.password and self.security == "none":
+            raise ValueError("a password is sent only with security starttls or tls")
+        if self.password and not f"{self.username}{self.password.get_secret_value()}".isascii():
+            raise ValueError("the username and password must be ASCII")
+        return self
+
+    @property
+    def smtp_port(self) -> int:
+        return self.port or _SMTP_PORTS[self.security]
+
+
+def _with_known_type(given: Any) -> Any:
+    if isinstance(given, Section):
+        return given
+    kind = str(given.get("type")).lower() if isinstance(given, dict) else None
+    if kind not in _TYPES:
+        raise ValueError(f"a channel needs a type, one of {listed(_TYPES)}")
+    return {**given, "type": kind}
+
+
+Channel = Annotated[
+    WebhookChannel | SlackChannel | PagerDutyChannel | EmailChannel,
+    Field(discriminator="type"),
+    BeforeValidator(_with_known_type),
+]

@@ -1,0 +1,77 @@
+"""Who would be told if a dataset or job broke now, by the code that routes real incidents."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.alerts.audience import affected_teams
+from downriver.alerts.facts import facts_about
+from downriver.alerts.muting import Mutes
+from downriver.alerts.routing import Audience, route
+from downriver.config.model import Config
+from downriver.errors import NotFoundError
+from downriver.findings.model import Kind, Severity
+from downriver.incidents.assess import suppose
+from downriver.lineage.datasets import Dataset, find_dataset
+from downriver.lineage.impact_document import impact_document
+from downriver.lineage.jobs import Job, find_job
+from downriver.lineage.owners import Owners
+from downriver.wording import moment
+
+
+def explain_routes(
+    db: Connection,
+    config: Config,
+    now: datetime,
+    *,
+    name: str,
+    namespace: str | None,
+    is_job: bool,
+    severity: Severity | None,
+    kind: str | None,
+) -> dict[str, Any]:
+    subject = find_job(db, name, namespace) if is_job else _dataset_or_job(db, name, namespace)
+    job = subject if isinstance(subject, Job) else None
+    supposed = suppose(db, config, None if job else subject.id, job.id if job else None)
+    written = (each for each, how in supposed.impact.datasets if how.job_id == subject.id)
+    dataset = next(written, None) if job else subject
+    cause: dict[str, Any] = {
+        "dataset": dataset._asdict() if dataset else None,
+        "job": job._asdict() if job else None,
+        "kind": kind or (Kind.RUN_FAILED if job else Kind.CHECK_FAILED),
+    }
+    facts = facts_about(db, severity or supposed.severity, cause)
+    owners = Owners(db, config)
+    affected = affected_teams(owners, cause["dataset"], impact_document(supposed.impact, owners))
+    audience = Audience(supposed.owners.names, supposed.owners.reason or "", affected)
+    routes, mutes = route(config, facts, audience), Mutes(db, config, facts, now)
+    told = {each.to.team for each in routes}
+    return {
+        **cause,
+        "severity": facts.severity,
+        "owners": audience.owners,
+        "owners_reason": audience.owners_reason,
+        "recipients": [
+            {
+                **to._asdict(),
+                "hidden_by": f"{mute.name} until {moment(mute.until)}"
+                if (mute := mutes.hiding(to))
+                else None,
+                "remind_every": remind_every,
+                "escalation": escalation,
+            }
+            for to, remind_every, escalation in routes
+        ],
+        "untold": [t for t in dict.fromkeys([*audience.owners, *affected]) if t not in told],
+    }
+
+
+def _dataset_or_job(db: Connection, name: str, namespace: str | None) -> Dataset | Job:
+    try:
+        return find_dataset(db, name, namespace)
+    except NotFoundError as no_dataset:
+        try:
+            return find_job(db, name, namespace)
+        except NotFoundError:
+            raise NotFoundError(f"{no_dataset} No job has that name either.") from None

@@ -1,0 +1,51 @@
+"""Alerts, channels and silences as the API serves them."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.alerts import attempts, outbox
+from downriver.alerts.muting import hidden_by_silence
+from downriver.alerts.silences import Silence
+from downriver.config.model import Config
+from downriver.store.paging import Page, Window
+
+
+def alert_log(
+    db: Connection, window: Window, channel: str | None, state: outbox.Delivery | None
+) -> Page[dict[str, Any]]:
+    found = outbox.list_alerts(db, window, channel, state)
+    log = attempts.of_alerts(db, [alert.id for alert, _ in found.items])
+    items = [
+        alert._asdict()
+        | {"title": alert.incident["title"], "state": delivery, "log": log[alert.id]}
+        for alert, delivery in found.items
+    ]
+    return Page(items, found.next)
+
+
+def channel_states(db: Connection, config: Config) -> list[dict[str, Any]]:
+    unsent = outbox.unsent_counts(db)
+    states = []
+    for name, channel in config.channels.items():
+        last = attempts.newest(db, name, ended=True)
+        states.append(
+            {
+                "name": name,
+                "type": channel.type,
+                "state": "unused" if last is None else "failing" if last.error else "ok",
+                "unsent": unsent.get(name, 0),
+                "last_attempt_at": last and last.started_at,
+                "error": last and last.error,
+            }
+        )
+    return states
+
+
+def silence_document(db: Connection, silence: Silence, now: datetime) -> dict[str, Any]:
+    return silence._asdict() | {
+        "match": silence.match.model_dump(exclude_defaults=True),
+        "state": silence.state(now),
+        "hid": hidden_by_silence(db, silence.id),
+    }

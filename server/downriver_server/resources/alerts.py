@@ -1,0 +1,146 @@
+"""Alerts, their channels, and who would get one."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields, validate
+
+from downriver.alerts.channels.errors import DeliveryError
+from downriver.alerts.outbox import Delivery
+from downriver.alerts.sample import send_sample
+from downriver.config.alerting import KINDS
+from downriver.findings.model import Severity
+from downriver.views.alert_routes import explain_routes
+from downriver.views.alerts import alert_log, channel_states
+from downriver_server.context import config, reading
+from downriver_server.resources.incidents import AlertSchema
+from downriver_server.schemas import (
+    NameSchema,
+    PageQuery,
+    Time,
+    many,
+    page,
+    page_of,
+    text,
+    texts,
+    window,
+)
+
+blueprint = Blueprint("alerts", __name__, description="Who was told, and who would be.")
+
+
+class AlertsQuery(PageQuery):
+    channel = fields.String(load_default=None)
+    state = fields.Enum(Delivery, by_value=True, load_default=None)
+
+
+class AttemptSchema(Schema):
+    started_at = Time(required=True)
+    ended_at = Time(required=True, allow_none=True)
+    error = text(nullable=True)
+
+
+class LoggedAlertSchema(AlertSchema):
+    id = text()
+    idempotency_key = text()
+    incident_id = text()
+    title = text()
+    occasion = text()
+    state = text("waiting, retrying, delivered or failed")
+    next_attempt_at = Time(required=True, allow_none=True)
+    log = many(AttemptSchema)
+
+
+class ChannelSchema(Schema):
+    name = text()
+    type = text()
+    state = text("ok, failing or unused, by its last attempt")
+    unsent = fields.Integer(required=True)
+    last_attempt_at = Time(required=True, allow_none=True)
+    error = text(nullable=True)
+
+
+class SampleSchema(Schema):
+    channel = text()
+
+
+class SampleOutcomeSchema(SampleSchema):
+    delivered = fields.Boolean(required=True)
+    error = text(nullable=True)
+
+
+class RoutesQuery(Schema):
+    name = fields.String(
+        required=True, metadata={"description": "A dataset or, failing that, job."}
+    )
+    namespace = fields.String(load_default=None)
+    is_job = fields.Boolean(load_default=False)
+    severity = fields.Enum(Severity, by_value=True, load_default=None)
+    kind = fields.String(load_default=None, validate=validate.OneOf(KINDS))
+
+
+class EscalationStepSchema(Schema):
+    after = fields.TimeDelta(required=True, metadata={"description": "In seconds."})
+    channels = texts()
+
+
+class RouteSchema(Schema):
+    channel = text()
+    team = text(nullable=True)
+    role = text("cause or affected")
+    reason = text()
+    hidden_by = text("The silence or maintenance window in force now.", nullable=True)
+    remind_every = fields.TimeDelta(required=True, allow_none=True)
+    escalation = many(EscalationStepSchema)
+
+
+class RoutesSchema(Schema):
+    dataset = fields.Nested(NameSchema, required=True, allow_none=True)
+    job = fields.Nested(NameSchema, required=True, allow_none=True)
+    kind = text()
+    severity = text()
+    owners = texts()
+    owners_reason = text()
+    recipients = many(RouteSchema)
+    untold = texts("Teams that own it or something downstream, and that no channel would reach.")
+
+
+@blueprint.get("/alerts")
+@blueprint.arguments(AlertsQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(LoggedAlertSchema))
+def get_alerts(query: dict[str, Any]) -> dict[str, Any]:
+    """List alerts, newest first, each with every attempt to deliver it."""
+    with reading() as db:
+        found = alert_log(db, window(query), query["channel"], query["state"])
+        return page(found.items, found)
+
+
+@blueprint.get("/alerts/explain")
+@blueprint.arguments(RoutesQuery, location="query")
+@blueprint.response(HTTPStatus.OK, RoutesSchema)
+def get_routes(query: dict[str, Any]) -> dict[str, Any]:
+    """Say who would be told, and why, if a dataset or job were a root cause now."""
+    with reading() as db:
+        return explain_routes(db, config(), datetime.now(UTC), **query)
+
+
+@blueprint.post("/alerts/test")
+@blueprint.arguments(SampleSchema)
+@blueprint.response(HTTPStatus.OK, SampleOutcomeSchema)
+def post_sample(body: dict[str, Any]) -> dict[str, Any]:
+    """Send a sample alert to a channel, and say how that went."""
+    try:
+        send_sample(config(), body["channel"], datetime.now(UTC))
+    except DeliveryError as error:
+        return {**body, "delivered": False, "error": str(error)}
+    return {**body, "delivered": True, "error": None}
+
+
+@blueprint.get("/channels")
+@blueprint.response(HTTPStatus.OK, page_of(ChannelSchema))
+def get_channels() -> dict[str, Any]:
+    """List the channels, and whether each works."""
+    with reading() as db:
+        return page(channel_states(db, config()))

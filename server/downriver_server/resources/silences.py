@@ -1,0 +1,83 @@
+"""Silences."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields, validate
+
+from downriver.alerts.silences import add_silence, end_silence, get_silence, list_silences
+from downriver.views.alerts import silence_document
+from downriver_server.context import config, reading, writing
+from downriver_server.schemas import PageQuery, Time, many, page, page_of, text, window
+
+blueprint = Blueprint("silences", __name__, description="Periods in which alerts are held back.")
+
+_ONE = f"/silences/<int(max={2**63 - 1}):silence_id>"
+_MATCH = (
+    "Any of severity, team, kind, dataset, job, namespace, tag, channel and incident, each with "
+    "a list of values. An empty one matches every alert."
+)
+
+
+class SilencesQuery(PageQuery):
+    expired = fields.Boolean(load_default=False, metadata={"description": "List those too."})
+
+
+class NewSilenceSchema(Schema):
+    match = fields.Dict(required=True, metadata={"description": _MATCH})
+    starts_at = Time(load_default=lambda: datetime.now(UTC))
+    ends_at = Time(required=True)
+    comment = fields.String(required=True, validate=validate.Length(1, 1000))
+    created_by = fields.String(load_default=None)
+
+
+class HiddenAlertSchema(Schema):
+    incident_id = text()
+    channel = text()
+    team = text(nullable=True)
+    occasion = text()
+    at = Time(required=True)
+
+
+class SilenceSchema(NewSilenceSchema):
+    id = text()
+    state = text("pending, active or expired")
+    hid = many(HiddenAlertSchema)
+
+
+@blueprint.get("/silences")
+@blueprint.arguments(SilencesQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(SilenceSchema))
+def get_silences(query: dict[str, Any]) -> dict[str, Any]:
+    """List silences, newest first."""
+    now = datetime.now(UTC)
+    with reading() as db:
+        found = list_silences(db, window(query), None if query["expired"] else now)
+        return page([silence_document(db, each, now) for each in found.items], found)
+
+
+@blueprint.post("/silences")
+@blueprint.arguments(NewSilenceSchema)
+@blueprint.response(HTTPStatus.CREATED, SilenceSchema)
+def post_silence(body: dict[str, Any]) -> dict[str, Any]:
+    """Hold back the alerts that match, for a period."""
+    with writing() as db:
+        return silence_document(db, add_silence(db, config(), **body), datetime.now(UTC))
+
+
+@blueprint.get(_ONE)
+@blueprint.response(HTTPStatus.OK, SilenceSchema)
+def get_one_silence(silence_id: int) -> dict[str, Any]:
+    """One silence, with what it hid."""
+    with reading() as db:
+        return silence_document(db, get_silence(db, silence_id), datetime.now(UTC))
+
+
+@blueprint.delete(_ONE)
+@blueprint.response(HTTPStatus.NO_CONTENT)
+def delete_silence(silence_id: int) -> None:
+    """End a silence now. What it hid is sent if it is still wrong."""
+    with writing() as db:
+        end_silence(db, silence_id, datetime.now(UTC))

@@ -1,0 +1,113 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from downriver.alerts.facts import Facts
+from downriver.alerts.model import Recipient
+from downriver.alerts.muting import Mutes
+from downriver.config.model import Config
+from tests.support.alerting import occasions, recover, told
+from tests.support.events import at
+
+
+def silence(platform, end, start=at(0), **match):
+    period = {"starts_at": start.isoformat(), "ends_at": end.isoformat()}
+    return platform.post("/silences", {"match": match, "comment": "moving", **period})["id"]
+
+
+def test_what_a_silence_hid_is_recorded_and_sent_when_it_ends_days_later(platform, receiver, fail):
+    number = silence(platform, at(days=3), dataset="ord*")
+    fail(alerts={"escalation": [{"after": "15m", "channels": "fallback"}]})
+    platform.work(at(-1, days=3))
+    assert receiver.requests == []
+    hid = platform.get(f"/silences/{number}")["hid"]
+    assert [(each["incident_id"], each["channel"]) for each in hid] == [
+        ("1", "ingest"),
+        ("1", "finance"),
+    ]
+    notes = [e["text"] for e in platform.get("/incidents/1")["timeline"] if e["type"] == "silenced"]
+    assert notes[0].startswith("Silence 1 (moving) holds back the alert to ingest")
+    platform.work(at(days=3))
+    assert [channel for channel, _, _ in told(receiver)] == ["finance", "ingest"]
+    platform.work(at(15, days=3))
+    assert occasions(receiver, "fallback") == ["escalated"]
+
+
+def test_what_mends_during_a_silence_is_never_sent(platform, receiver, fail):
+    silence(platform, at(60))
+    fail()
+    recover(platform, 20)
+    platform.work(at(61))
+    assert receiver.requests == []
+
+
+def test_a_silence_hides_reminders_but_not_the_end_from_those_who_were_told(
+    platform, receiver, fail
+):
+    fail(alerts={"remind_every": "5m"})
+    silence(platform, at(60), incident="1")
+    platform.work(at(16))
+    recover(platform, 20)
+    assert occasions(receiver, "ingest") == ["opened", "resolved"]
+
+
+@pytest.mark.parametrize(
+    ("match", "channels"),
+    [
+        ({"team": "finance"}, ["ingest"]),
+        ({"channel": "webhook:ingest"}, ["finance"]),
+        ({"dataset": "revenue"}, ["finance", "ingest"]),
+        ({"start": at(11)}, ["finance", "ingest"]),
+    ],
+)
+def test_a_silence_hides_only_what_it_matches(platform, receiver, shop, fail, match, channels):
+    shop()
+    silence(platform, at(60), **match)
+    fail()
+    assert [channel for channel, _, _ in told(receiver)] == channels
+
+
+@pytest.mark.parametrize(
+    ("change", "detail"),
+    [
+        ({"match": {"table": "x"}}, "table: Extra inputs"),
+        ({"match": {"channel": "x"}}, "There is no channel 'x'."),
+        ({"match": {"incident": "7"}}, "No incident has the id '7'."),
+        ({"ends_at": "2020-01-01T00:00:00Z"}, "must end after it starts"),
+        ({"comment": ""}, "comment"),
+    ],
+)
+def test_a_silence_that_cannot_work_is_refused(platform, change, detail):
+    body = {"match": {}, "comment": "c", "ends_at": "2999-01-01T00:00:00Z", **change}
+    assert detail in platform.http.post("/api/v1/silences", json=body).json["detail"]
+    assert platform.items("/silences", expired=True) == []
+
+
+def test_a_maintenance_window_holds_alerts_until_its_end(platform, receiver, fail):
+    # 10:00 UTC is 05:00 in New York.
+    window = {"schedule": "0 5 * * mon", "duration": "30m", "timezone": "America/New_York"}
+    fail(alerts={"maintenance": [{"name": "vacuum", **window, "match": {"tag": "tier"}}]})
+    platform.work(at(29))
+    assert receiver.requests == []
+    platform.work(at(30))
+    assert len(receiver.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("time", "is_hidden"),
+    [
+        ("03-27T21:59", False),
+        ("03-27T22:00", True),
+        ("03-27T23:59", True),
+        ("03-28T00:00", False),
+        # Berlin's clocks have gone forward.
+        ("03-30T21:00", True),
+        ("03-30T23:00", False),
+    ],
+)
+def test_a_maintenance_window_keeps_to_local_time_across_midnight(db, time, is_hidden):
+    window = {"name": "n", "schedule": "0 23 * * *", "duration": "2h", "timezone": "Europe/Berlin"}
+    config = Config.model_validate({"alerts": {"maintenance": [window]}})
+    now = datetime.fromisoformat(f"2026-{time}").replace(tzinfo=UTC)
+    mutes = Mutes(db, config, Facts(severity="high", kind="volume"), now)
+    assert bool(mutes.hiding(Recipient("hook", None, "cause", ""))) == is_hidden
