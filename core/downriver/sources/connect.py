@@ -25,6 +25,6 @@ def connect(url: str, timeout: timedelta = DEFAULT_TIMEOUT) -> Warehouse:
         warehouse: Warehouse = opener(url, timeout)
     except ImportError as error:
         raise SourceError(
-            f"This source needs its driver: pip install 'downriver[{dialect}]'"
+            f"This source needs its driver. Install Downriver with its `{dialect}` extra."
         ) from error
     return warehouse
