@@ -68,11 +68,11 @@ def list_alerts(
     db: Connection, window: Window, channel: str | None, state: Delivery | None
 ) -> Page[tuple[Alert, str]]:
     """Newest first, each with the state of its delivery."""
-    query = select(alerts, _DELIVERY)
+    query = select(alerts, _DELIVERY.label("delivery"))
     query = query.where(alerts.c.channel == channel) if channel else query
     query = query.where(_DELIVERY.in_([state.value])) if state else query
     page = fetch_page(db, query, [alerts.c.id], window, descending=True)
-    return page.map(lambda row: (Alert._make(row[:-2]), row[-2]))
+    return page.map(lambda row: (Alert._make(row[: len(Alert._fields)]), row.delivery))
 
 
 def oldest_unsent(db: Connection, channel: str) -> Alert | None:

@@ -76,8 +76,10 @@ def get_one_silence(silence_id: int) -> dict[str, Any]:
 
 
 @blueprint.delete(_ONE)
-@blueprint.response(HTTPStatus.NO_CONTENT)
-def delete_silence(silence_id: int) -> None:
+@blueprint.response(HTTPStatus.OK, SilenceSchema)
+def delete_silence(silence_id: int) -> dict[str, Any]:
     """End a silence now. What it hid is sent if it is still wrong."""
+    now = datetime.now(UTC)
     with writing() as db:
-        end_silence(db, silence_id, datetime.now(UTC))
+        end_silence(db, silence_id, now)
+        return silence_document(db, get_silence(db, silence_id), now)
