@@ -76,6 +76,22 @@ def test_a_change_of_code_upstream_is_the_one_cause_of_two_failed_checks(explain
     assert {each["state"] for each in incident["impact"]["datasets"]} == {"bad_data"}
 
 
+@pytest.mark.parametrize("order", ["cd", "dc"])
+def test_a_shared_cause_stands_whichever_check_failed_first(platform, explain, order):
+    explain(build("b", "a", 3, "nullif(amount, id) as amount"), build("c", "b", 3, "(amount)"))
+    platform.send(build("d", "b", 3))
+    for table in order:
+        platform.send(check(table, 3, False))
+        platform.work(at(32, days=3))
+    platform.send(check("c", 3.1, False), check("d", 3.1, False))
+    platform.work(at(31, days=3.1))
+
+    (incident,) = platform.incidents()
+    cause = incident["root_cause"]
+    assert cause["job"]["name"] == "build_b"
+    assert [each["job"]["name"] for each in cause["runners_up"]] == ["build_c"]
+
+
 def test_a_change_that_a_passing_check_has_already_seen_is_no_cause(platform, explain):
     changed = "coalesce(amount, 0) as amount"
     platform.send(build("b", "a", 2.5, changed), build("c", "b", 2.5), check("c", 2.5))

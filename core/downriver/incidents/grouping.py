@@ -109,10 +109,14 @@ def _investigate(
         for finding in findings
         if finding.id == incidents[key].cause_id and not finding.resolved_at
     }
+    root_ids = {root.id for root in causes.roots().values()}
     trails = ask_for_probes(db, config, leads.values(), now)
     inquiries = {key: Investigation(db, causes, f, trails.get(f.id)) for key, f in leads.items()}
     votes = Counter(each.cause_key for key, each in incidents.items() if key not in inquiries)
-    votes.update(s.cause.key for each in inquiries.values() for s in each.suspects if s.is_strong)
+    for key, inquiry in inquiries.items():
+        inquiry.hear([f for f in members[key] if f.id in root_ids and f.id != leads[key].id])
+        suspects = (*inquiry.suspects, *inquiry.suspects_beside)
+        votes.update(each.cause.key for each in suspects if each.is_strong)
     for key, inquiry in inquiries.items():
         explanation = inquiry.explanation(members[key], votes)
         incidents[key] = life_cycle.explain(db, incidents[key], explanation, now)
@@ -121,4 +125,5 @@ def _investigate(
     for incident in incidents.values():
         if (cause := incident.explanation.cause).is_deduced:
             sharing[cause.key, cause.column, cause.job_id and cause.since].append(incident)
-    return {_merge(db, each, now) for each in sharing.values() if len(each) > 1}
+    merged = {_merge(db, each, now) for each in sharing.values() if len(each) > 1}
+    return merged | _investigate(db, config, causes, merged, now) if merged else merged

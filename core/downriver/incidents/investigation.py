@@ -34,6 +34,12 @@ class Investigation:
         )
         self._upstream = causes.lineage.upstream_of(self._place, finding.since)
         self.suspects = self._code_suspects()
+        self.suspects_beside: list[Suspect] = []
+
+    def hear(self, beside: Sequence[StoredFinding]) -> None:
+        """Findings that joined for a shared cause still have suspects of their own."""
+        for finding in beside[:_MOST_RUNNERS_UP]:
+            self.suspects_beside += Investigation(self._db, self._causes, finding, None).suspects
 
     def explanation(
         self, members: Sequence[StoredFinding], votes: Mapping[str, int]
@@ -52,10 +58,12 @@ class Investigation:
         if self._finding.subject_type is not SubjectType.SOURCE:
             sentences, unmeasured = self._inputs(conclusive=cause.is_deduced)
             evidence += sentences
+        others = {each.cause.key: each for each in (*self.suspects, *self.suspects_beside)}
+        others.pop(cause.key, None)
         runners_up = [
-            *(each.cause for each in self.suspects if each.is_strong and each.cause != cause),
+            *(each.cause for each in others.values() if each.is_strong),
             *map(Cause.of, self._causes.rivals(members)),
-            *(each.cause for each in self.suspects if not each.is_strong),
+            *(each.cause for each in others.values() if not each.is_strong),
             *unmeasured,
         ]
         cause = msgspec.structs.replace(cause, diff=own.diff) if own else cause
