@@ -107,7 +107,7 @@ def test_a_timeout_is_told_from_other_errors(driver):
 def test_a_missing_driver_names_its_extra(monkeypatch):
     monkeypatch.setattr("downriver.sources.snowflake.Snowflake.driver", "not_installed")
 
-    with pytest.raises(SourceError, match=r"downriver\[snowflake\]"):
+    with pytest.raises(SourceError, match="its `snowflake` extra"):
         connect(URLS["snowflake"])
 
 

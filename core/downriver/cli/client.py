@@ -65,4 +65,4 @@ class Client:
             raise DownriverError(
                 f"{self.url} answered {response.status_code}, and not as Downriver does."
             )
-        return response.json() if "json" in content_type else response.text
+        return response.json() if "json" in content_type and response.content else response.text
