@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 import msgspec
-from flask import Flask, Response, jsonify
+from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 from flask_smorest import Api
 
@@ -17,8 +17,10 @@ from downriver.config.settings import Settings
 from downriver.process import configure_logging
 from downriver_server import resources
 from downriver_server.body import LARGEST_BODY
-from downriver_server.context import Context, reading
+from downriver_server.context import Context
+from downriver_server.probes import register_probes
 from downriver_server.problems import ProblemSchema, register_problems
+from downriver_server.ui import register_ui
 
 PREFIX = "/api/v1"
 
@@ -55,9 +57,8 @@ def create_app(context: Context) -> Flask:
         blueprint = import_module(f"{resources.__name__}.{module.name}").blueprint
         api.register_blueprint(blueprint, url_prefix=PREFIX)
     register_problems(app)
-    app.add_url_rule("/", view_func=_index)
-    app.add_url_rule("/healthz", view_func=_alive)
-    app.add_url_rule("/readyz", view_func=_ready)
+    register_probes(app)
+    register_ui(app)
     return app
 
 
@@ -76,16 +77,3 @@ def _tolerant(inner: WsgiApp) -> WsgiApp:
         return inner(environ, start_response)
 
     return call
-
-
-def _index() -> Response:
-    return jsonify(name="Downriver", version=__version__, openapi=f"{PREFIX}/openapi.json")
-
-
-def _alive() -> Response:
-    return jsonify(status="ok")
-
-
-def _ready() -> Response:
-    with reading():
-        return jsonify(status="ok")

@@ -11,6 +11,7 @@ from marshmallow import Schema, fields, validate
 from downriver.incidents.actions import Acting
 from downriver.incidents.records import State, list_incidents
 from downriver.views.incidents import incident_page, incident_summary
+from downriver_server.actor import actor
 from downriver_server.context import config, reading, writing
 from downriver_server.resources.impact import ImpactDatasetSchema, ImpactSchema
 from downriver_server.schemas import (
@@ -189,6 +190,6 @@ def _act(
     incident_id: str, body: dict[str, Any], action: Callable[[Acting], None]
 ) -> dict[str, Any]:
     with writing() as db:
-        action(Acting(db, incident_id, body["actor"], datetime.now(UTC)))
+        action(Acting(db, incident_id, actor(body["actor"]), datetime.now(UTC)))
     with reading() as db:
         return incident_page(db, config(), incident_id)

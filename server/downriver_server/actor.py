@@ -1,0 +1,5 @@
+"""Who a request acts as."""
+
+
+def actor(claimed: str | None) -> str | None:
+    return claimed
