@@ -4,13 +4,12 @@ Each peer is installed once, into an environment of its own under .tools.
 """
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.harness import medians
 from tests.support.contracts import credentials, execute
 from tests.support.postgres import running_postgres
 from tests.support.programs import DATA, ROOT
@@ -73,17 +72,6 @@ def contenders(url, folder):
         "soda": command(peer("soda"), "scan", "-d", "warehouse", *soda),
         "hand-written query": lambda: execute(url, (BENCH / "single_pass.sql").read_text()),
     }
-
-
-def medians(runners, rounds):
-    """The contenders take turns, so that a busy machine slows all alike."""
-    seconds = {name: [] for name in runners}
-    for _ in range(rounds):
-        for name, run in runners.items():
-            started = time.perf_counter()
-            run()
-            seconds[name].append(time.perf_counter() - started)
-    return {name: statistics.median(each) for name, each in seconds.items()}
 
 
 def main():
