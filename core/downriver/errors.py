@@ -15,3 +15,7 @@ class AmbiguousNameError(DownriverError):
     def __init__(self, message: str, candidates: list[dict[str, str]]) -> None:
         super().__init__(message)
         self.candidates = candidates
+
+
+class ForbiddenError(DownriverError):
+    """The token does not allow it."""

@@ -2,9 +2,10 @@
 
 import pkgutil
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
+from wsgiref.types import WSGIApplication
 
 import msgspec
 from flask import Flask
@@ -12,19 +13,20 @@ from flask.json.provider import DefaultJSONProvider
 from flask_smorest import Api
 
 from downriver import __version__
+from downriver.access.keyring import Keyring
 from downriver.config.load import load_config
 from downriver.config.settings import Settings
 from downriver.process import configure_logging
 from downriver_server import resources
+from downriver_server.access.guard import register_guard
+from downriver_server.access.headers import with_security_headers
+from downriver_server.access.openapi import SecurityPlugin
+from downriver_server.access.policy import PREFIX
 from downriver_server.body import LARGEST_BODY
 from downriver_server.context import Context
 from downriver_server.probes import register_probes
 from downriver_server.problems import ProblemSchema, register_problems
 from downriver_server.ui import register_ui
-
-PREFIX = "/api/v1"
-
-WsgiApp = Callable[[dict[str, Any], Any], Iterable[bytes]]
 
 
 class _Json(DefaultJSONProvider):
@@ -50,9 +52,10 @@ def create_app(context: Context) -> Flask:
     )
     # OpenLineage's clients lose an event that is redirected.
     app.url_map.strict_slashes = False
-    app.wsgi_app = _tolerant(app.wsgi_app)  # type: ignore[method-assign, assignment]
+    app.wsgi_app = _tolerant(with_security_headers(app.wsgi_app))  # type: ignore[method-assign, assignment]
+    register_guard(app, Keyring(context.engine))
 
-    api = _Api(app)
+    api = _Api(app, spec_kwargs={"extra_plugins": [SecurityPlugin()]})
     for module in pkgutil.iter_modules(resources.__path__):
         blueprint = import_module(f"{resources.__name__}.{module.name}").blueprint
         api.register_blueprint(blueprint, url_prefix=PREFIX)
@@ -68,7 +71,7 @@ def from_environment() -> Flask:
     return create_app(Context(settings.require_database_url(), load_config(settings.config_file)))
 
 
-def _tolerant(inner: WsgiApp) -> WsgiApp:
+def _tolerant(inner: WSGIApplication) -> WSGIApplication:
     def call(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         if "//" in environ["PATH_INFO"]:  # a base URL that ends in a slash
             environ["PATH_INFO"] = re.sub("/+", "/", environ["PATH_INFO"])

@@ -11,7 +11,7 @@ from marshmallow import Schema, fields
 from sqlalchemy import exc
 from werkzeug.exceptions import HTTPException
 
-from downriver.errors import AmbiguousNameError, DownriverError, NotFoundError
+from downriver.errors import AmbiguousNameError, DownriverError, ForbiddenError, NotFoundError
 from downriver.wording import first_line
 
 logger = logging.getLogger(__name__)
@@ -45,6 +45,8 @@ def problem(status: int, detail: str, **members: Any) -> Response:
 def _users_error(error: DownriverError) -> Response:
     if isinstance(error, AmbiguousNameError):
         return problem(HTTPStatus.BAD_REQUEST, str(error), candidates=error.candidates)
+    if isinstance(error, ForbiddenError):
+        return problem(HTTPStatus.FORBIDDEN, str(error))
     missing = isinstance(error, NotFoundError)
     return problem(HTTPStatus.NOT_FOUND if missing else HTTPStatus.BAD_REQUEST, str(error))
 

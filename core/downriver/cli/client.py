@@ -2,13 +2,14 @@
 
 import gzip
 from collections.abc import Iterator
+from http import HTTPStatus
 from typing import Any, Self
 
 import msgspec
 import requests
 
 from downriver.config.settings import Settings
-from downriver.errors import DownriverError
+from downriver.errors import DownriverError, ForbiddenError
 
 _CONNECT_SECONDS = 10
 
@@ -17,8 +18,12 @@ class Client:
     def __init__(self, url: str, token: str | None = None) -> None:
         self.url = url
         self._session = requests.Session()
-        if token:
-            self._session.headers["Authorization"] = f"Bearer {token}"
+        self._token = (token or "").strip()
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise DownriverError("DOWNRIVER_TOKEN holds characters that no token has.")
+        if self._token:
+            # As a plain header, it would give way to an entry in ~/.netrc.
+            self._session.auth = self._authorize
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -60,9 +65,25 @@ class Client:
             ) from error
         content_type = response.headers.get("Content-Type", "")
         if "problem+json" in content_type:
-            raise DownriverError(response.json()["detail"])
+            raise self._refusal(response.status_code, response.json()["detail"])
         if not response.ok or ("html" in content_type and response.content):
             raise DownriverError(
                 f"{self.url} answered {response.status_code}, and not as Downriver does."
             )
         return response.json() if "json" in content_type and response.content else response.text
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+    def _refusal(self, status: int, detail: str) -> DownriverError:
+        if status == HTTPStatus.UNAUTHORIZED:
+            cause = "does not know DOWNRIVER_TOKEN, or it is revoked"
+            return DownriverError(
+                f"The server at {self.url} {cause if self._token else 'needs a token'}. "
+                "Set DOWNRIVER_TOKEN to one from `downriver token create`."
+            )
+        if status == HTTPStatus.FORBIDDEN:
+            hint = " It was taken from DOWNRIVER_TOKEN." if "the token" in detail.lower() else ""
+            return ForbiddenError(detail + hint)
+        return DownriverError(detail)

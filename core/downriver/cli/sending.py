@@ -6,6 +6,7 @@ import click
 import msgspec
 
 from downriver.cli.client import Client
+from downriver.errors import ForbiddenError
 from downriver.wording import count_of
 
 _BATCH_EVENTS = 500
@@ -44,7 +45,10 @@ class Sender:
 def wait_for_the_graph(client: Client) -> None:
     """So that the next command sees what this one sent. A busy server is not waited for long."""
     deadline = time.monotonic() + _PROJECTION_PATIENCE_SECONDS
-    while (backlog := client.get("/status")["backlog"]) and time.monotonic() < deadline:
-        time.sleep(0.1)
+    try:
+        while (backlog := client.get("/status")["backlog"]) and time.monotonic() < deadline:
+            time.sleep(0.1)
+    except ForbiddenError:  # a token for ingest alone may not look
+        return
     if backlog:
         click.echo(f"The graph is still {count_of(backlog, 'event')} behind.", err=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from flask_smorest import Blueprint
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from sqlalchemy import Connection
 
 from downriver.config.monitoring import Metric, Sensitivity
 from downriver.judge.anomalies.adjustments import (
@@ -19,6 +20,7 @@ from downriver.judge.anomalies.adjustments import (
 from downriver.lineage.datasets import get_dataset
 from downriver.lineage.jobs import get_job
 from downriver.store.subjects import SubjectType
+from downriver_server.actor import record
 from downriver_server.context import reading, writing
 from downriver_server.schemas import Time, page, page_of, text
 
@@ -73,9 +75,8 @@ _Adjustments = page_of(AdjustmentSchema)
 def post_feedback(body: dict[str, Any], finding_id: int) -> Adjustment:
     """Mark a detector's finding as expected, or as the new normal."""
     with writing() as db:
-        return answer_finding(
-            db, finding_id, Action(body["action"]), body["note"], datetime.now(UTC)
-        )
+        action, now = Action(body["action"]), datetime.now(UTC)
+        return _recorded(db, answer_finding(db, finding_id, action, body["note"], now))
 
 
 @blueprint.get("/datasets/<dataset_id>/adjustments")
@@ -93,7 +94,7 @@ def get_dataset_adjustments(dataset_id: str) -> dict[str, Any]:
 def post_dataset_adjustment(body: dict[str, Any], dataset_id: str) -> Adjustment:
     """Exclude a period of a dataset's metrics, or set their sensitivity."""
     with writing() as db:
-        return add_adjustment(db, _new(SubjectType.DATASET, get_dataset(db, dataset_id).id, body))
+        return _add(db, SubjectType.DATASET, get_dataset(db, dataset_id).id, body)
 
 
 @blueprint.get("/jobs/<job_id>/adjustments")
@@ -110,7 +111,7 @@ def get_job_adjustments(job_id: str) -> dict[str, Any]:
 def post_job_adjustment(body: dict[str, Any], job_id: str) -> Adjustment:
     """Exclude a period of a job's metrics, or set their sensitivity."""
     with writing() as db:
-        return add_adjustment(db, _new(SubjectType.JOB, get_job(db, job_id).id, body))
+        return _add(db, SubjectType.JOB, get_job(db, job_id).id, body)
 
 
 @blueprint.delete(f"/adjustments/<{_ID}:adjustment_id>")
@@ -119,11 +120,21 @@ def delete_adjustment(adjustment_id: int) -> None:
     """Take an adjustment back."""
     with writing() as db:
         remove_adjustment(db, adjustment_id, datetime.now(UTC))
+        record(db, "adjustment.remove", adjustment_id)
 
 
-def _new(subject_type: SubjectType, subject_id: str, body: dict[str, Any]) -> Adjustment:
+def _add(
+    db: Connection, subject_type: SubjectType, subject_id: str, body: dict[str, Any]
+) -> Adjustment:
     given: dict[str, Any] = body | {
         "action": Action(body["action"]),
         "created_at": datetime.now(UTC),
     }
-    return Adjustment(subject_type=subject_type, subject_id=subject_id, **given)
+    new = Adjustment(subject_type=subject_type, subject_id=subject_id, **given)
+    return _recorded(db, add_adjustment(db, new))
+
+
+def _recorded(db: Connection, added: Adjustment) -> Adjustment:
+    about = f"{added.action} for the {added.subject_type} {added.subject_id}"
+    record(db, "adjustment.add", added.id, about)
+    return added

@@ -9,6 +9,7 @@ from marshmallow import Schema, fields, validate
 
 from downriver.alerts.silences import add_silence, end_silence, get_silence, list_silences
 from downriver.views.alerts import silence_document
+from downriver_server.actor import actor, record
 from downriver_server.context import config, reading, writing
 from downriver_server.schemas import PageQuery, Time, many, page, page_of, text, window
 
@@ -64,7 +65,9 @@ def get_silences(query: dict[str, Any]) -> dict[str, Any]:
 def post_silence(body: dict[str, Any]) -> dict[str, Any]:
     """Hold back the alerts that match, for a period."""
     with writing() as db:
-        return silence_document(db, add_silence(db, config(), **body), datetime.now(UTC))
+        added = add_silence(db, config(), **body | {"created_by": actor(body["created_by"])})
+        record(db, "silence.add", added.id, added.comment, claimed=added.created_by)
+        return silence_document(db, added, datetime.now(UTC))
 
 
 @blueprint.get(_ONE)
@@ -82,4 +85,5 @@ def delete_silence(silence_id: int) -> dict[str, Any]:
     now = datetime.now(UTC)
     with writing() as db:
         end_silence(db, silence_id, now)
+        record(db, "silence.end", silence_id)
         return silence_document(db, get_silence(db, silence_id), now)

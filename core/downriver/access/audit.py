@@ -1,0 +1,39 @@
+"""The audit log: who did what. An entry commits together with its action."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from downriver.access.tables import audit_log
+from downriver.store.paging import Page, Window, fetch_page
+
+
+class Actor(NamedTuple):
+    name: str | None
+    # Without a token, the name is only what the caller claims.
+    token_id: int | None = None
+
+
+class Entry(NamedTuple):
+    id: int
+    at: datetime
+    actor: str | None
+    token_id: int | None
+    action: str
+    target: str
+    detail: str | None
+
+
+def record(
+    db: Connection, by: Actor, at: datetime, action: str, target: object, detail: str | None = None
+) -> None:
+    """`action` is such as "silence.end", and `target` the id of what it was done to."""
+    entry = {"at": at, "action": action, "target": str(target), "detail": detail}
+    db.execute(audit_log.insert().values(actor=by.name, token_id=by.token_id, **entry))
+
+
+def list_entries(db: Connection, window: Window, actor: str | None = None) -> Page[Entry]:
+    query = select(audit_log).filter_by(actor=actor) if actor else select(audit_log)
+    found = fetch_page(db, query, [audit_log.c.id], window, descending=True)
+    return found.map(lambda row: Entry(*row[: len(Entry._fields)]))

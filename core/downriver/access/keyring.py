@@ -1,0 +1,86 @@
+"""A server's copy of the tokens, so that checking one asks nothing of the database."""
+
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from sqlalchemy import Engine, create_engine, event, exc
+
+from downriver.access.tokens import Token, digest_of, tokens_are_required, tokens_in_use
+
+# No request is judged by an older copy.
+MAX_AGE_SECONDS = 1.0
+# OpenLineage's client gives up after 5 s, and must hear 503 before that.
+_PATIENCE_SECONDS = 3.0
+# While the database is known to be away, waiting would only make requests queue.
+_PATIENCE_AFTER_FAILURE_SECONDS = 0.25
+
+
+class Keys(NamedTuple):
+    read_at: float
+    required: bool
+    by_digest: Mapping[bytes, Token]
+
+    def with_secret(self, secret: str) -> Token | None:
+        return self.by_digest.get(digest_of(secret))
+
+    def with_id(self, token_id: int | None) -> Token | None:
+        return next((each for each in self.by_digest.values() if each.id == token_id), None)
+
+
+def wait_until_in_force() -> None:
+    """Returns when every server goes by the changes to tokens that are committed by now."""
+    time.sleep(MAX_AGE_SECONDS)
+
+
+class Keyring:
+    """Reads in a thread of its own, because a database that hangs cannot be given a deadline."""
+
+    def __init__(self, engine: Engine) -> None:
+        # With a pool of its own, so that slow queries cannot shut everyone out.
+        self._engine = own = create_engine(engine.url, pool=engine.pool.recreate())
+        event.listen(engine, "engine_disposed", lambda _: own.dispose())
+        self._keys = Keys(float("-inf"), True, {})
+        self._lock = threading.Lock()
+        self._reading: Future[Keys] | None = None
+        self._deadline = 0.0
+
+    def keys(self) -> Keys:
+        """Raises the database's error rather than answer from a copy that is too old."""
+        oldest = time.monotonic() - MAX_AGE_SECONDS
+        keys = self._keys
+        if keys.read_at < oldest + MAX_AGE_SECONDS / 2:
+            # Renewed ahead of time, so that under steady load no request waits.
+            reading = self._start_reading()
+            if keys.read_at < oldest:
+                keys = self._result_of(reading)
+            if keys.read_at < oldest:  # that reading had begun too long ago
+                keys = self._result_of(self._start_reading())
+        return keys
+
+    def _start_reading(self) -> Future[Keys]:
+        with self._lock:
+            if self._reading is None or self._reading.done():
+                failed = self._reading is not None and self._reading.exception() is not None
+                patience = _PATIENCE_AFTER_FAILURE_SECONDS if failed else _PATIENCE_SECONDS
+                self._reading, self._deadline = Future(), time.monotonic() + patience
+                threading.Thread(target=self._read, args=[self._reading], daemon=True).start()
+            return self._reading
+
+    def _result_of(self, reading: Future[Keys]) -> Keys:
+        try:
+            return reading.result(max(0, self._deadline - time.monotonic()))
+        except TimeoutError:
+            raise exc.TimeoutError("It did not answer in time.") from None
+
+    def _read(self, reading: Future[Keys]) -> None:
+        started = time.monotonic()
+        try:
+            with self._engine.connect() as db:
+                self._keys = Keys(started, tokens_are_required(db), tokens_in_use(db))
+        except Exception as error:
+            reading.set_exception(error)
+        else:
+            reading.set_result(self._keys)

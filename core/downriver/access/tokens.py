@@ -1,0 +1,104 @@
+"""Tokens. Only a hash of each is stored."""
+
+import secrets
+from collections.abc import Collection
+from datetime import datetime
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, Text, cast, exists, select
+
+from downriver.access import audit
+from downriver.access.scopes import Scope, granted_by
+from downriver.access.tables import tokens
+from downriver.errors import DownriverError, NotFoundError
+from downriver.store.paging import Page, Window, fetch_page
+from downriver.wording import listed
+
+# It lets people and secret scanners tell what a leaked string is.
+_PREFIX = "drv_"
+_LONGEST_NAME = 100
+
+
+class Token(NamedTuple):
+    id: int
+    name: str
+    scopes: tuple[Scope, ...]
+    namespaces: tuple[str, ...]
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+def digest_of(secret: str) -> bytes:
+    # A slow hash protects what can be guessed, and 256 random bits cannot.
+    return sha256(secret.encode(errors="replace")).digest()
+
+
+def create_token(
+    db: Connection,
+    name: str,
+    scopes: Collection[str],
+    namespaces: Collection[str] = (),
+    *,
+    by: audit.Actor,
+    now: datetime,
+) -> tuple[Token, str]:
+    """Returns it with its secret, which cannot be had again."""
+    if not (name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
+        raise DownriverError(f"A token's name must be 1 to {_LONGEST_NAME} printable characters.")
+    if namespaces and (Scope.INGEST not in scopes or Scope.ADMIN in scopes):
+        raise DownriverError("Job namespaces limit a token with the scope ingest, and not admin.")
+    secret = _PREFIX + secrets.token_hex(32)
+    new = tokens.insert().values(
+        name=name.strip(),
+        digest=digest_of(secret),
+        scopes=[each.value for each in Scope if each in scopes],
+        namespaces=sorted(set(namespaces)),
+        created_at=now,
+    )
+    token = _token(db.execute(new.returning(tokens)).one())
+    audit.record(db, by, now, "token.create", token.id, f"{token.name}: {listed(token.scopes)}")
+    return token, secret
+
+
+def revoke_token(db: Connection, reference: str, *, by: audit.Actor, now: datetime) -> Token:
+    """Takes its id, or its name where only one token in use has that."""
+    token = _find(db, reference)
+    if token.revoked_at:
+        return token
+    db.execute(tokens.update().filter_by(id=token.id).values(revoked_at=now))
+    audit.record(db, by, now, "token.revoke", token.id, token.name)
+    return token._replace(revoked_at=now)
+
+
+def list_tokens(db: Connection, window: Window) -> Page[Token]:
+    return fetch_page(db, select(tokens), [tokens.c.id], window).map(_token)
+
+
+def tokens_in_use(db: Connection) -> dict[bytes, Token]:
+    """By digest."""
+    rows = db.execute(select(tokens).where(tokens.c.revoked_at.is_(None)))
+    return {row.digest: _token(row) for row in rows}
+
+
+def tokens_are_required(db: Connection) -> bool:
+    """From the first token on, even when all are revoked."""
+    return bool(db.scalar(select(exists().select_from(tokens))))
+
+
+def _find(db: Connection, reference: str) -> Token:
+    with_id = select(tokens).where(cast(cast(tokens.c.id, Text), tokens.c.name.type) == reference)
+    named = select(tokens).filter_by(name=reference, revoked_at=None).order_by(tokens.c.id)
+    rows = db.execute(with_id).all() or db.execute(named).all()
+    if not rows:
+        # What was given may be the secret itself, so it is not repeated.
+        raise NotFoundError("No token in use has that id or name. See `downriver token list`.")
+    if len(rows) > 1:
+        ids = listed([str(row.id) for row in rows])
+        raise DownriverError(f"The tokens {ids} have that name. Give the id of one.")
+    return _token(rows[0])
+
+
+def _token(row: Row[Any]) -> Token:
+    scopes, namespaces = granted_by(row.scopes), tuple(row.namespaces)
+    return Token(row.id, row.name, scopes, namespaces, row.created_at, row.revoked_at)

@@ -1,0 +1,40 @@
+"""Writes the policy into the OpenAPI document."""
+
+from typing import Any
+
+from apispec import APISpec, BasePlugin
+
+from downriver_server.access.guard import COOKIE
+from downriver_server.access.policy import needed_scope
+from downriver_server.problems import CONTENT_TYPE
+
+_SCHEMES = {
+    "token": {"type": "http", "scheme": "bearer", "description": "From `downriver token create`."},
+    "session": {
+        "type": "apiKey",
+        "in": "cookie",
+        "name": COOKIE,
+        "description": "From POST /session. Methods other than GET also need X-CSRF-Token.",
+    },
+}
+
+
+class SecurityPlugin(BasePlugin):
+    def init_spec(self, spec: APISpec) -> None:
+        for name, scheme in _SCHEMES.items():
+            spec.components.security_scheme(name, scheme)
+
+    def operation_helper(
+        self, path: str | None = None, operations: dict[str, Any] | None = None, **_: Any
+    ) -> None:
+        for method, operation in (operations or {}).items():
+            if scope := needed_scope(method.upper(), path or ""):
+                operation["security"] = [{name: [scope.value]} for name in _SCHEMES]
+                responses = operation.setdefault("responses", {})
+                responses["401"] = _problem("The token is missing, unknown or revoked.")
+                responses["403"] = _problem(f"The token lacks the scope {scope}.")
+
+
+def _problem(description: str) -> dict[str, Any]:
+    schema = {"$ref": "#/components/schemas/Problem"}
+    return {"description": description, "content": {CONTENT_TYPE: {"schema": schema}}}

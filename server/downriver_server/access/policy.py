@@ -1,0 +1,27 @@
+"""The scope that each route needs. One that is not listed needs read, or write to change things."""
+
+from downriver.access.scopes import Scope
+
+PREFIX = "/api/v1"
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+HEALTH_CHECKS = frozenset({"/healthz", "/readyz"})
+SESSION = f"{PREFIX}/session"
+
+_INGEST = frozenset(PREFIX + each for each in ("/lineage", "/lineage/batch", "/dbt/artifacts"))
+# With everything below them.
+_ADMIN = tuple(PREFIX + each for each in ("/tokens", "/audit", "/rebuild"))
+
+
+def needed_scope(method: str, route: str, endpoint: str = "") -> Scope | None:
+    """None where anyone may ask. `route` is the rule that matched, and never the path as sent."""
+    if method == "POST" and route in _INGEST:
+        return Scope.INGEST
+    if route.startswith(_ADMIN):
+        return Scope.ADMIN
+    if route == SESSION or route in HEALTH_CHECKS:
+        return None
+    if method not in SAFE_METHODS:
+        return Scope.WRITE
+    # The UI's own files hold no data, and one of them is the sign-in page.
+    is_page = endpoint.startswith("ui") and not route.startswith(PREFIX)
+    return None if is_page else Scope.READ

@@ -1,0 +1,85 @@
+"""Signing a browser in and out."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+from flask import Response, jsonify, request
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields
+
+from downriver.access import sessions
+from downriver.access.scopes import Scope
+from downriver_server.access import guard
+from downriver_server.access.guard import COOKIE, Caller
+from downriver_server.context import writing
+from downriver_server.schemas import text, texts
+
+blueprint = Blueprint("session", __name__, description="Signs a browser in and out.")
+
+
+class SignInSchema(Schema):
+    token = text()
+
+
+class SessionSchema(Schema):
+    required = fields.Boolean(required=True, metadata={"description": "Whether a token exists."})
+    name = text("The token's name. Null when not signed in.", nullable=True)
+    scopes = texts("All that the caller may do.")
+    csrf_token = text("To send as X-CSRF-Token with methods other than GET.", nullable=True)
+
+
+@blueprint.get("/session")
+@blueprint.response(HTTPStatus.OK, SessionSchema)
+def get_session() -> Response:
+    """Who the caller is. It never answers 401."""
+    return _answer(guard.identify(request, guard.current_keys()))
+
+
+@blueprint.post("/session")
+@blueprint.arguments(SignInSchema)
+@blueprint.response(HTTPStatus.OK, SessionSchema)
+def sign_in(body: dict[str, str]) -> Response:
+    """Exchange a token for a session cookie."""
+    keys = guard.current_keys()
+    if not keys.required:
+        return _answer(None)
+    token = keys.with_secret(body["token"].strip())
+    if token is None:
+        raise guard.unauthorized(token_was_given=True)
+    guard.require_scope(token, Scope.READ)
+    with writing() as db:
+        secret = sessions.start_session(db, token.id, datetime.now(UTC))
+    response = _answer(Caller(token, secret))
+    response.set_cookie(COOKIE, secret, max_age=sessions.LIFETIME, **_cookie_flags())
+    return response
+
+
+@blueprint.delete("/session")
+@blueprint.response(HTTPStatus.OK, SessionSchema)
+def sign_out() -> Response:
+    """End the session."""
+    caller = guard.identify(request, guard.current_keys())
+    if caller and caller.session:
+        guard.require_csrf_token(request, caller.session)
+        with writing() as db:
+            sessions.end_session(db, caller.session)
+    response = _answer(None)
+    response.delete_cookie(COOKIE, **_cookie_flags())
+    return response
+
+
+def _answer(caller: Caller | None) -> Response:
+    if caller is None:
+        required = guard.current_keys().required
+        scopes = [] if required else list(Scope)
+        return jsonify(required=required, name=None, scopes=scopes, csrf_token=None)
+    token, csrf_token = caller.token, caller.session and sessions.csrf_token_of(caller.session)
+    return jsonify(required=True, name=token.name, scopes=token.scopes, csrf_token=csrf_token)
+
+
+def _cookie_flags() -> dict[str, Any]:
+    # Behind a proxy that ends TLS, the proxy or the browser says so. A lie only harms the liar.
+    told = (request.scheme, request.headers.get("X-Forwarded-Proto"), request.origin)
+    secure = any((each or "").lower().startswith("https") for each in told)
+    return {"httponly": True, "samesite": "Strict", "secure": secure}

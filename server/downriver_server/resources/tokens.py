@@ -1,0 +1,98 @@
+"""Tokens, and the audit log."""
+
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields, validate
+
+from downriver.access.audit import list_entries
+from downriver.access.keyring import wait_until_in_force
+from downriver.access.scopes import Scope
+from downriver.access.tokens import create_token, list_tokens, revoke_token
+from downriver_server.actor import acting
+from downriver_server.context import reading, writing
+from downriver_server.schemas import PageQuery, Time, page, page_of, text, texts, window
+
+blueprint = Blueprint("tokens", __name__, description="Who may do what, and who did.")
+
+_NAMESPACES = "The only job namespaces that it may send events for. Empty for all."
+
+
+class NewTokenSchema(Schema):
+    name = text("Whose it is. Its actions are recorded under this name.")
+    scopes = fields.List(
+        fields.Enum(Scope, by_value=True), required=True, validate=validate.Length(min=1)
+    )
+    namespaces = fields.List(
+        fields.String(), load_default=list, metadata={"description": _NAMESPACES}
+    )
+
+
+class TokenSchema(Schema):
+    id = text()
+    name = text()
+    scopes = texts("With those that they include.")
+    namespaces = texts(_NAMESPACES)
+    created_at = Time(required=True)
+    revoked_at = Time(required=True, allow_none=True)
+
+
+class CreatedTokenSchema(TokenSchema):
+    token = text("The secret. It is shown only now.")
+
+
+class AuditQuery(PageQuery):
+    actor = fields.String(load_default=None)
+
+
+class AuditEntrySchema(Schema):
+    id = text()
+    at = Time(required=True)
+    actor = text(nullable=True)
+    token_id = text("Null where no token vouches for the actor's name.", nullable=True)
+    action = text("Such as incident.resolve, silence.add or token.revoke.")
+    target = text("The id of what it was done to.")
+    detail = text(nullable=True)
+
+
+@blueprint.get("/tokens")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(TokenSchema))
+def get_tokens(query: dict[str, Any]) -> dict[str, Any]:
+    """List the tokens, oldest first."""
+    with reading() as db:
+        found = list_tokens(db, window(query))
+    return page(found.items, found)
+
+
+@blueprint.post("/tokens")
+@blueprint.arguments(NewTokenSchema)
+@blueprint.response(HTTPStatus.CREATED, CreatedTokenSchema)
+def post_token(body: dict[str, Any]) -> dict[str, Any]:
+    """Make a token. Answers when every server knows it."""
+    with writing() as db:
+        token, secret = create_token(db, **body, by=acting(), now=datetime.now(UTC))
+    wait_until_in_force()
+    return {**token._asdict(), "token": secret}
+
+
+@blueprint.delete("/tokens/<path:token_id>")
+@blueprint.response(HTTPStatus.OK, TokenSchema)
+def delete_token(token_id: str) -> dict[str, Any]:
+    """Revoke a token by its id or name, and end its sessions. Answers when no server takes it."""
+    with writing() as db:
+        token = revoke_token(db, token_id, by=acting(), now=datetime.now(UTC))
+    wait_until_in_force()
+    return token._asdict()
+
+
+@blueprint.get("/audit")
+@blueprint.arguments(AuditQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(AuditEntrySchema))
+def get_audit(query: dict[str, Any]) -> dict[str, Any]:
+    """Who did what, newest first."""
+    with reading() as db:
+        found = list_entries(db, window(query), query["actor"])
+    return page(found.items, found)

@@ -1,0 +1,20 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from downriver.access import keyring
+from downriver.access.audit import Actor
+from downriver.access.tokens import create_token
+
+
+@pytest.fixture
+def make_token(engine, monkeypatch):
+    """Makes tokens, which are in force at once. Returns the secret."""
+    monkeypatch.setattr(keyring, "MAX_AGE_SECONDS", 0)
+
+    def make(*scopes, name=None, namespaces=()):
+        with engine.begin() as db:
+            who = {"by": Actor("test"), "now": datetime.now(UTC)}
+            return create_token(db, name or scopes[0], scopes, namespaces, **who)[1]
+
+    return make
