@@ -1,21 +1,39 @@
-"""What each of Downriver's long-running processes does first."""
+"""How each of Downriver's long-running processes starts and stops."""
 
 import logging
 import signal
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from downriver.errors import DownriverError
+from downriver.logs import configure_logging
 
-def configure_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("downriver").setLevel(logging.INFO)
+__all__ = ["CANNOT_RUN", "STOPPING", "child_process", "configure_logging", "start_process"]
+
+# The exit code of a child that would fare no better if it were started again: EX_CONFIG.
+CANNOT_RUN = 78
+
+# Set once this process is asked to stop. Work that is under way ends, and none begins.
+STOPPING = threading.Event()
 
 
 def start_process() -> threading.Event:
     """Returns the event that Ctrl-C, SIGTERM or a closed terminal sets."""
     configure_logging()
-    stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # `nohup` has asked to outlive the terminal.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
-    return stopping
+            signal.signal(number, lambda *_: threading.Thread(target=STOPPING.set).start())
+    return STOPPING
+
+
+@contextmanager
+def child_process() -> Iterator[threading.Event]:
+    """Starts a supervisor's child. An error that only the user can mend stops them both."""
+    try:
+        yield start_process()
+    except DownriverError as error:
+        logging.getLogger("downriver").error("%s", error)
+        sys.exit(CANNOT_RUN)

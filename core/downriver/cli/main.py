@@ -32,6 +32,8 @@ COMMANDS = {
     "reconcile": ("reconcile", "Compare a table with its origin, row by row."),
     "costs": ("costs", "Rank the jobs that cost the most."),
     "backtest": ("backtest", "Show what a detector would have flagged."),
+    "token": ("access", "Make, list and revoke tokens."),
+    "audit": ("access", "Show who did what."),
     "rebuild": ("store", "Derive the graph again from the event log."),
     "export": ("store", "Write the event log as JSON Lines."),
 }

@@ -49,13 +49,13 @@ def _address(address: str) -> str:
     return address
 
 
-_Url = Annotated[SecretStr, AfterValidator(_http_url)]
+SecretUrl = Annotated[SecretStr, AfterValidator(_http_url)]
 _Secret = Annotated[SecretStr, AfterValidator(_usable_secret)]
 
 
 class WebhookChannel(Section):
     type: Literal["webhook"]
-    url: _Url
+    url: SecretUrl
     secret: _Secret | None = None
     # Signs too, while receivers move to a new secret.
     previous_secret: _Secret | None = None
@@ -69,13 +69,13 @@ class WebhookChannel(Section):
 
 class SlackChannel(Section):
     type: Literal["slack"]
-    url: _Url
+    url: SecretUrl
 
 
 class PagerDutyChannel(Section):
     type: Literal["pagerduty"]
     routing_key: SecretStr = Field(min_length=1)
-    url: _Url = SecretStr("https://events.pagerduty.com/v2/enqueue")
+    url: SecretUrl = SecretStr("https://events.pagerduty.com/v2/enqueue")
 
 
 class EmailChannel(Section):

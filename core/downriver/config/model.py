@@ -12,6 +12,7 @@ from downriver.config.fields import Names, Problems
 from downriver.config.lineage import Consumer, Partitions
 from downriver.config.monitoring import MonitoringSections, monitoring_problems
 from downriver.config.settings import Settings
+from downriver.config.upkeep import Heartbeat, Retention
 
 
 class Config(MonitoringSections, CheckSections):
@@ -23,6 +24,8 @@ class Config(MonitoringSections, CheckSections):
     channels: dict[str, Channel] = Field(default_factory=dict)
     teams: dict[str, Team] = Field(default_factory=dict)
     alerts: Alerts = Field(default_factory=Alerts)
+    retention: Retention = Field(default_factory=Retention)
+    heartbeat: Heartbeat | None = None
 
     _folder: Path = PrivateAttr(default_factory=Path.cwd)
 

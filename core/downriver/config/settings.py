@@ -1,6 +1,7 @@
 """What the environment says about where things are."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from downriver.errors import DownriverError
 DEFAULT_URL = "http://127.0.0.1:5000"
 # While `downriver up` runs, this file in its home holds its URL.
 URL_FILE = "url"
+DEFAULT_MAX_BACKLOG = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Settings:
     config_file: Path | None
     url: str
     token: str | None
+    # How many events may wait for the projector before ingest answers 503.
+    max_backlog: int
 
     @classmethod
     def from_environment(cls) -> "Settings":
@@ -34,6 +38,7 @@ class Settings:
             config_file=config_file if variable("CONFIG") or config_file.exists() else None,
             url=(variable("URL") or _url_of_running(home) or DEFAULT_URL).rstrip("/"),
             token=variable("TOKEN"),
+            max_backlog=_max_backlog(variable("MAX_BACKLOG") or str(DEFAULT_MAX_BACKLOG)),
         )
 
     def require_database_url(self) -> str:
@@ -55,6 +60,13 @@ def default_home(name: str) -> Path:
     if os.geteuid() == 0:
         return Path("/var/lib") / name
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / name
+
+
+def _max_backlog(written: str) -> int:
+    with suppress(ValueError):
+        if (count := int(written)) > 0:
+            return count
+    raise DownriverError(f"DOWNRIVER_MAX_BACKLOG must be a whole number above 0, not {written!r}.")
 
 
 def _url_of_running(home: Path) -> str | None:

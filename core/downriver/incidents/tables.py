@@ -24,6 +24,7 @@ incidents = Table(
     Column("absorbed_by", BigInteger, ForeignKey("incidents.id")),
     Index(None, "state", "id"),
     Index(None, "absorbed_by"),
+    Index(None, "cause_id"),
 )
 
 incident_findings = Table(

@@ -29,6 +29,27 @@ metric_points = Table(
     Column("incomplete_at", Time),
 )
 
+# What retention leaves of the points of a series that has several a day.
+metric_days = Table(
+    "metric_days",
+    metadata,
+    Column("series_id", Id, primary_key=True),
+    # Midnight in the series' time zone.
+    Column("at", Time, primary_key=True),
+    Column("points", Integer, nullable=False),
+    Column("mean", Double, nullable=False),
+    Column("least", Double, nullable=False),
+    Column("greatest", Double, nullable=False),
+)
+
+# From when retention has left all of a job's runs. The few before that make no series.
+history_starts = Table(
+    "history_starts",
+    metadata,
+    Column("job_id", Id, primary_key=True),
+    Column("since", Time, nullable=False),
+)
+
 source_states = Table(
     "source_states",
     metadata,

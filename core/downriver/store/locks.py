@@ -12,6 +12,7 @@ class Lock(IntEnum):
     GRAPH = 2
     INCIDENTS = 3
     SCHEDULE = 4
+    RETENTION = 5
 
 
 def hold(db: Connection, lock: Lock) -> None:

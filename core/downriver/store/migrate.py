@@ -1,46 +1,79 @@
-"""Brings the database to this version's schema."""
+"""Brings the database to this version's schema, and keeps this version off any other."""
 
+from functools import cache
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Engine
+from psycopg.errors import LockNotAvailable
+from sqlalchemy import Connection, Engine, text
+from sqlalchemy.exc import OperationalError
 
 from downriver.errors import DownriverError
 from downriver.store import locks
 
+# While a migration waits for a table, all that came later wait behind it, ingest included.
+_LOCK_TIMEOUT_SECONDS = 3
+
+
+class SchemaError(DownriverError):
+    """The database's schema is not this version's."""
+
 
 def migrate(engine: Engine) -> None:
-    with engine.begin() as db:
-        locks.hold(db, locks.Lock.MIGRATE)
-        _stored_revision(db)
-        command.upgrade(alembic_config(db), "head")
+    """All or nothing. Of several at once, one does the work and the others wait for it."""
+    try:
+        with engine.begin() as db:
+            locks.hold(db, locks.Lock.MIGRATE)
+            if _stored_revision(db) != revisions()[-1]:
+                db.execute(text(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT_SECONDS}s'"))
+                _upgrade(db)
+    except OperationalError as error:
+        if not isinstance(error.orig, LockNotAvailable):
+            raise
+        raise DownriverError(
+            f"A table stayed locked for {_LOCK_TIMEOUT_SECONDS} s, so nothing was changed. Stop "
+            "what else uses the database, such as a backup or the old version, and try again."
+        ) from error
 
 
 def require_current(engine: Engine) -> None:
     with engine.connect() as db:
-        if _stored_revision(db) != ScriptDirectory(_scripts()).get_current_head():
-            raise DownriverError("The database's schema is behind. Run `downriver migrate` first.")
+        if _stored_revision(db) != revisions()[-1]:
+            raise SchemaError("The database's schema is behind. Run `downriver migrate` first.")
 
 
-def alembic_config(db: Connection) -> Config:
+def require_known(revision: str | None, what: str = "this database") -> None:
+    if revision is not None and revision not in revisions():
+        raise SchemaError(
+            f"A newer Downriver migrated {what} (to revision {revision}). Upgrade this one."
+        )
+
+
+@cache
+def revisions() -> list[str]:
+    """Oldest first. Each file begins with its revision, so checking needs no Alembic."""
+    return sorted(file.name.partition("_")[0] for file in scripts().glob("versions/[0-9]*.py"))
+
+
+def scripts() -> Path:
+    in_wheel = Path(__file__).with_name("migrations")
+    return in_wheel if in_wheel.is_dir() else Path(__file__).parents[3] / "migrations"
+
+
+def _upgrade(db: Connection) -> None:
+    # Every process imports this module, and few need to carry Alembic.
+    from alembic import command
+    from alembic.config import Config
+
     config = Config(attributes={"connection": db})
-    config.set_main_option("script_location", _scripts().replace("%", "%%"))
-    return config
+    config.set_main_option("script_location", str(scripts()).replace("%", "%%"))
+    command.upgrade(config, "head")
 
 
 def _stored_revision(db: Connection) -> str | None:
-    stored = MigrationContext.configure(db).get_current_revision()
-    known = {script.revision for script in ScriptDirectory(_scripts()).walk_revisions()}
-    if stored is not None and stored not in known:
-        raise DownriverError(
-            f"A newer Downriver migrated this database (to revision {stored}). Upgrade this one."
-        )
+    # Unlike to_regclass, a plain query sees a table made while this session waited for the lock.
+    exists = "SELECT count(*) FROM pg_class WHERE relname = :name AND pg_table_is_visible(oid)"
+    if not db.scalar(text(exists), {"name": "alembic_version"}):
+        return None
+    stored: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
+    require_known(stored)
     return stored
-
-
-def _scripts() -> str:
-    in_wheel = Path(__file__).with_name("migrations")
-    return str(in_wheel if in_wheel.is_dir() else Path(__file__).parents[3] / "migrations")

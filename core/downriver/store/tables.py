@@ -1,6 +1,6 @@
-from sqlalchemy import Column, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
 
-from downriver.store.columns import Id, Time, metadata
+from downriver.store.columns import Id, Time, UserText, metadata
 
 work = Table(
     "work",
@@ -14,4 +14,21 @@ work = Table(
     Column("attempts", Integer, nullable=False, server_default="0"),
     Index(None, "stage", "due_at"),
     Index(None, "stage", "leased_until"),
+)
+
+pulses = Table(
+    "pulses",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("pid", Integer, primary_key=True),
+    Column("role", Text, primary_key=True),
+    Column("at", Time, nullable=False),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("label", UserText, primary_key=True),
+    Column("total", BigInteger, nullable=False),
 )

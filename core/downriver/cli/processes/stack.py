@@ -1,7 +1,5 @@
 """Starts the server, the worker and the scheduler, together or alone."""
 
-import ipaddress
-import logging
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -22,8 +20,6 @@ from downriver.metrics.collect import schedule_collection
 from downriver.store import locks, work
 from downriver.store.database import open_engine
 from downriver.wording import first_line
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -80,10 +76,6 @@ def schedule_work(engine: Engine, config: Config) -> None:
 def start_server(
     supervisor: Supervisor, address: Address, environment: Mapping[str, str], workers: int = 1
 ) -> None:
-    if not ipaddress.ip_address(address.host).is_loopback:
-        logger.warning(
-            "The API asks for no credentials: keep %s on a trusted network", address.host
-        )
     arguments = (address.host, str(address.port), str(workers))
     supervisor.start_module("server", "downriver_server.serve", *arguments, environment=environment)
     supervisor.start_module("projector", "downriver_server.projector", environment=environment)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from downriver.errors import DownriverError
+from downriver.process import CANNOT_RUN
 
 logger = logging.getLogger(__name__)
 
@@ -79,6 +80,8 @@ class Supervisor:
         while not self.stopping.wait(0.25):
             each_tick()
             for child in self._children:
+                if child.process.poll() == CANNOT_RUN:
+                    raise DownriverError(f"The {child.name} cannot run, as its log says.")
                 if child.process.poll() is not None and not self.stopping.wait(
                     _RESTART_PAUSE_SECONDS
                 ):

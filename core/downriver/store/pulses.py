@@ -1,0 +1,70 @@
+"""Signs of life from the processes that answer no requests. The database's clock times them."""
+
+import os
+import socket
+import time
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+from enum import StrEnum
+from typing import Self
+
+from sqlalchemy import Connection, Engine, func, or_, select
+from sqlalchemy.exc import OperationalError
+
+from downriver.store.migrate import require_current
+from downriver.store.tables import pulses
+
+EVERY_SECONDS = 10
+SILENT_AFTER = timedelta(seconds=3 * EVERY_SECONDS)
+# A process that was killed leaves its row behind.
+_FORGOTTEN_AFTER = timedelta(hours=1)
+
+
+class Role(StrEnum):
+    PROJECTOR = "projector"
+    SCHEDULER = "scheduler"
+    SCANS_WORKER = "worker:scans"
+    ALERTS_WORKER = "worker:alerts"
+
+
+class Pulse:
+    """This process's own. As a context manager, it says at once when the process ends."""
+
+    def __init__(self, engine: Engine, *roles: Role) -> None:
+        self._engine, self._roles = engine, roles
+        self._own = {"host": socket.gethostname(), "pid": os.getpid()}
+        self._next = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next
+
+    def beat(self) -> None:
+        """Does nothing until it is due. Raises once the schema is no longer this version's."""
+        if not self.is_due:
+            return
+        require_current(self._engine)
+        with self._engine.begin() as db:
+            self._erase(db)
+            rows = [{**self._own, "role": role, "at": func.now()} for role in self._roles]
+            db.execute(pulses.insert().values(rows))
+        self._next = time.monotonic() + EVERY_SECONDS
+
+    def _erase(self, db: Connection) -> None:
+        own = (pulses.c.host == self._own["host"]) & (pulses.c.pid == self._own["pid"])
+        db.execute(pulses.delete().where(or_(own, pulses.c.at < func.now() - _FORGOTTEN_AFTER)))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None:
+            with suppress(OperationalError), self._engine.begin() as db:
+                self._erase(db)
+
+
+def living(db: Connection, host: str | None = None) -> Counter[Role]:
+    """How many processes fill each role, on one host or on all."""
+    query = select(pulses.c.role).where(pulses.c.at > func.now() - SILENT_AFTER)
+    return Counter(map(Role, db.scalars(query.filter_by(host=host) if host else query)))

@@ -1,0 +1,13 @@
+from sqlalchemy import Column, Table, Text
+
+from downriver.store.columns import Time, metadata
+
+# How far each of retention's sweeps has got, so that any worker can go on with it.
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # Null between two rounds.
+    Column("position", Text),
+    Column("finished_at", Time),
+)
