@@ -1,8 +1,14 @@
 """Errors whose message is written for the user."""
 
+from downriver.scrub import scrubbed
+
 
 class DownriverError(Exception):
     """Something the user can mend. Commands print it and exit 2; the API answers 400."""
+
+    def __str__(self) -> str:
+        # It may quote a driver or another server, and ends up in findings, logs and answers.
+        return scrubbed(super().__str__())
 
 
 class NotFoundError(DownriverError):

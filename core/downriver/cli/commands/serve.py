@@ -1,10 +1,14 @@
 """The commands that run until they are stopped."""
 
 import os
+import socket
 from pathlib import Path
 
 import click
+from sqlalchemy import Engine
 
+from downriver.access.loopback import HOW_TO_MAKE_A_TOKEN, is_loopback
+from downriver.access.tokens import tokens_are_required
 from downriver.cli.processes import stack
 from downriver.cli.processes.everything import start_everything
 from downriver.cli.processes.home import Home
@@ -12,10 +16,17 @@ from downriver.cli.processes.stack import Address
 from downriver.cli.processes.supervisor import Supervisor
 from downriver.config.load import load_config
 from downriver.config.settings import Settings
+from downriver.errors import DownriverError
+from downriver.logs import announce
 from downriver.process import start_process
-from downriver.store.migrate import require_current
+from downriver.store.migrate import migrate, require_current
 
-_host = click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
+_host = click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Address to listen on. Beyond loopback, a token must exist.",
+)
 _port = click.option("--port", default=5000, type=click.IntRange(0, 65535), show_default=True)
 _config = click.option(
     "--config",
@@ -41,12 +52,17 @@ def up(host: str, port: int, folder: Path | None, config_file: Path | None) -> N
     config = load_config(config_file)
     needs_home = not (settings.database_url and settings.broker_url)
     home = Home(folder or settings.home) if needs_home else None
-    address = Address.claim(host, port)
+    # A port that is taken is reported at once, where the database has no say.
+    address = Address.claim(host, port) if _is_local(host) else None
     with Supervisor(start_process(), [home.lock] if home else []) as supervisor:
         database_url, broker_url = settings.database_url or "", settings.broker_url or ""
         if home:
             database_url = database_url or home.start_postgres(supervisor).database("downriver")
             broker_url = broker_url or home.empty_broker()
+        if address is None:
+            with stack.store_at(database_url) as engine:
+                migrate(engine)
+                address = _claim(host, port, engine, f" --home {folder}" if folder else "")
         start_everything(
             supervisor,
             address,
@@ -55,15 +71,13 @@ def up(host: str, port: int, folder: Path | None, config_file: Path | None) -> N
             database_url=database_url,
             broker_url=broker_url,
         )
-        click.echo(
-            f"Downriver is up at {address.url}. Point OPENLINEAGE_URL there. Ctrl-C stops it."
-        )
+        announce(f"Downriver is up at {address.url}. Point OPENLINEAGE_URL there. Ctrl-C stops it.")
         if not config.channels:
-            click.echo("No channel is configured, so see incidents with `downriver incidents`.")
+            announce("No channel is configured, so see incidents with `downriver incidents`.")
         if home is None:
             supervisor.watch()
             return
-        click.echo(f"Its home is {home.folder}.")
+        announce(f"Its home is {home.folder}.")
         with home.announcing(address.url):
             supervisor.watch()
 
@@ -79,12 +93,12 @@ def server(host: str, port: int, workers: int, config_file: Path | None) -> None
     with stack.store_at(settings.require_database_url()) as engine:
         require_current(engine)
         stack.apply_graph_rules(engine, load_config(settings.config_file))
-    address = Address.claim(host, port)
+        address = _claim(host, port, engine)
     environment.setdefault("DOWNRIVER_URL", address.url)
     with Supervisor(start_process()) as supervisor:
         stack.start_server(supervisor, address, environment, workers)
         stack.wait_for_server(supervisor, address)
-        click.echo(f"The server is up at {address.url}.")
+        announce(f"The server is up at {address.url}.")
         supervisor.watch()
 
 
@@ -121,6 +135,24 @@ def scheduler(config_file: Path | None) -> None:
     with Supervisor(start_process()) as supervisor:
         stack.start_scheduler(supervisor, environment)
         supervisor.watch()
+
+
+def _is_local(host: str) -> bool:
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise DownriverError(f"Cannot listen on {host}: no such address.") from error
+    return all(is_loopback(str(address[0])) for *_, address in found)
+
+
+def _claim(host: str, port: int, engine: Engine, options: str = "") -> Address:
+    with engine.connect() as db:
+        if not (_is_local(host) or tokens_are_required(db)):
+            advice = HOW_TO_MAKE_A_TOKEN.replace(" NAME", f"{options} NAME")
+            raise DownriverError(
+                f"No token exists, so on {host} anyone who reaches the port would get in. {advice}"
+            )
+    return Address.claim(host, port)
 
 
 def _settings(config_file: Path | None) -> tuple[Settings, dict[str, str]]:

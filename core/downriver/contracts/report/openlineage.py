@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from http import HTTPStatus
 
 import requests
 from openlineage.client import OpenLineageClient
@@ -35,8 +36,18 @@ def publish_results(runs: Sequence[FileRun], namespace: str | None) -> None:
                 for state in (RunState.START, RunState.COMPLETE):
                     client.emit(_event(run, run_id, state, inputs))
     except (requests.RequestException, ValueError) as error:
-        cause = first_line(str(error))
+        cause = _refusal(error) or first_line(str(error))
         raise DownriverError(f"Cannot publish the results to {settings.url}: {cause}") from error
+
+
+def _refusal(error: Exception) -> str | None:
+    answer = error.response if isinstance(error, requests.HTTPError) else None
+    if answer is None or answer.status_code not in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return None
+    return (
+        f"it answered {answer.status_code}. Set DOWNRIVER_TOKEN to a token with the scope ingest "
+        "that may send for the job namespace downriver."
+    )
 
 
 def _event(run: FileRun, run_id: Run, state: RunState, inputs: list[InputDataset]) -> RunEvent:

@@ -1,0 +1,113 @@
+"""`downriver token` and `downriver audit`."""
+
+import sys
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from downriver.access.scopes import Scope
+from downriver.cli.client import Client
+from downriver.cli.commands.contract.table import print_table
+from downriver.cli.output import print_json
+from downriver.cli.token_stores import token_store
+from downriver.wording import moment
+
+_home = click.option(
+    "--home", "folder", type=click.Path(path_type=Path), help="The home of `downriver up`."
+)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group()
+def token() -> None:
+    """Make, list and revoke tokens.
+
+    They work on DOWNRIVER_DATABASE_URL, or else on the home of `up`, running or not. Where
+    DOWNRIVER_URL names another server, they ask that, with an admin's DOWNRIVER_TOKEN.
+    """
+
+
+@token.command()
+@click.argument("name")
+@click.option(
+    "--scope",
+    "scopes",
+    required=True,
+    multiple=True,
+    type=click.Choice([each.value for each in Scope], case_sensitive=False),
+    help="write includes read, and admin all. May be repeated.",
+)
+@click.option(
+    "--namespace",
+    "namespaces",
+    multiple=True,
+    help="Let it send events only for the jobs there. May be repeated.",
+)
+@_home
+def create(
+    name: str, scopes: tuple[str, ...], namespaces: tuple[str, ...], folder: Path | None
+) -> None:
+    """Print a new token. From the first one on, every request needs one.
+
+    What it does is recorded under NAME.
+    """
+    with token_store(folder, may_be_new=True) as store:
+        click.echo(store.create(name, scopes, namespaces))
+        if sys.stderr.isatty():
+            click.echo(f"It is for {store.place}, and cannot be shown again.", err=True)
+
+
+@token.command("list")
+@_json
+@_home
+def list_tokens(as_json: bool, folder: Path | None) -> None:
+    """List the tokens, without their secrets."""
+    with token_store(folder) as store:
+        found = store.all()
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table(["Id", "Name", "Scopes", "Job namespaces", "Made", "Revoked"], map(_row, found))
+    else:
+        click.echo("No token exists, so only this machine is served.")
+
+
+@token.command()
+@click.argument("reference", metavar="ID_OR_NAME")
+@_home
+def revoke(reference: str, folder: Path | None) -> None:
+    """Revoke a token and end its sessions. Revoking the last does not open the server."""
+    with token_store(folder) as store:
+        revoked = store.revoke(reference)
+    click.echo(f"Token {revoked['id']} ({revoked['name']}) is revoked.")
+
+
+@click.command()
+@click.option("--actor", help="Only what this one did.")
+@click.option("--limit", default=100, type=click.IntRange(1), show_default=True)
+@_json
+def audit(actor: str | None, limit: int, as_json: bool) -> None:
+    """Show who did what, newest first. Needs an admin's token."""
+    entries = list(islice(Client.from_environment().pages("/audit", actor=actor), limit))
+    if as_json:
+        print_json(entries)
+    else:
+        print_table(["At", "Who", "Did", "To", "Detail"], map(_entry_row, entries))
+
+
+def _row(found: dict[str, Any]) -> list[str]:
+    lists = [", ".join(found["scopes"]), ", ".join(found["namespaces"]) or "all"]
+    return [found["id"], found["name"], *lists, _at(found["created_at"]), _at(found["revoked_at"])]
+
+
+def _entry_row(entry: dict[str, Any]) -> list[str]:
+    proof = f"token {entry['token_id']}" if entry["token_id"] else "no token"
+    who = f"{entry['actor'] or 'unknown'} ({proof})"
+    return [_at(entry["at"]), who, entry["action"], entry["target"], entry["detail"] or ""]
+
+
+def _at(time: str | None) -> str:
+    return moment(datetime.fromisoformat(time)) if time else ""

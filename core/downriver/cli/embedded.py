@@ -1,0 +1,43 @@
+"""Reaches the database in a home, whether or not `downriver up` runs there."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from downriver.cli.processes.home import Home
+from downriver.cli.processes.stack import store_at
+from downriver.cli.processes.supervisor import Supervisor
+from downriver.errors import DownriverError
+from downriver.store.migrate import migrate
+from downriver.store.private import PrivatePostgres
+
+_DATABASE = "downriver"
+_PORT_LINE = 3  # of postmaster.pid
+
+
+@contextmanager
+def database_of(folder: Path) -> Iterator[str]:
+    """Yields its URL. Where nothing runs, it is started and migrated as `up` would."""
+    if url := _running_database(folder.expanduser()):
+        yield url
+        return
+    home = Home(folder)
+    with Supervisor(threading.Event(), [home.lock]) as supervisor:
+        url = home.start_postgres(supervisor).database(_DATABASE)
+        with store_at(url) as engine:
+            migrate(engine)
+        yield url
+
+
+def _running_database(folder: Path) -> str | None:
+    try:
+        with suppress(FileNotFoundError, NotADirectoryError, IndexError, ValueError):
+            lines = (folder / "postgres/data/postmaster.pid").read_text().splitlines()
+            postgres = PrivatePostgres(folder / "postgres")
+            postgres.port = int(lines[_PORT_LINE])
+            if postgres.accepts_connections():  # the file outlives a crash
+                return postgres.url(_DATABASE)
+    except PermissionError as error:
+        raise DownriverError(f"The home {folder} is another user's. Run this as them.") from error
+    return None

@@ -1,0 +1,108 @@
+"""Where `downriver token` works: on a database, which needs no token, or through a server."""
+
+import getpass
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from sqlalchemy import Engine
+
+from downriver.access.audit import Actor
+from downriver.access.keyring import wait_until_in_force
+from downriver.access.tokens import Token, create_token, list_tokens, revoke_token
+from downriver.cli.client import Client
+from downriver.cli.embedded import database_of
+from downriver.cli.processes.stack import store_at
+from downriver.config.settings import URL_FILE, Settings
+from downriver.errors import DownriverError
+from downriver.store.migrate import require_current
+from downriver.store.paging import Window
+from downriver.wording import rfc3339
+
+Document = dict[str, Any]
+
+
+class OnServer:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.place = f"the server at {client.url}"
+
+    def create(self, name: str, scopes: Sequence[str], namespaces: Sequence[str]) -> str:
+        body = {"name": name, "scopes": scopes, "namespaces": namespaces}
+        return str(self._client.post("/tokens", body)["token"])
+
+    def all(self) -> list[Document]:
+        return list(self._client.pages("/tokens"))
+
+    def revoke(self, reference: str) -> Document:
+        return dict(self._client.request("DELETE", f"/tokens/{quote(reference, safe='')}"))
+
+
+class InDatabase:
+    def __init__(self, engine: Engine, place: str) -> None:
+        self._engine = engine
+        self.place = place
+
+    def create(self, name: str, scopes: Sequence[str], namespaces: Sequence[str]) -> str:
+        with self._engine.begin() as db:
+            _, secret = create_token(db, name, scopes, namespaces, by=_me(), now=datetime.now(UTC))
+        wait_until_in_force()
+        return secret
+
+    def all(self) -> list[Document]:
+        with self._engine.connect() as db:
+            return list_tokens(db, Window(limit=2**31)).map(_document).items
+
+    def revoke(self, reference: str) -> Document:
+        with self._engine.begin() as db:
+            token = revoke_token(db, reference, by=_me(), now=datetime.now(UTC))
+        wait_until_in_force()
+        return _document(token)
+
+
+@contextmanager
+def token_store(
+    folder: Path | None, *, may_be_new: bool = False
+) -> Iterator[OnServer | InDatabase]:
+    settings = Settings.from_environment()
+    if not (settings.database_url or folder) and _is_about_a_server(settings):
+        yield OnServer(Client.from_environment())
+        return
+    home, url = (folder or settings.home).expanduser(), settings.database_url
+    if not (url or may_be_new or os.path.lexists(home / "postgres")):
+        raise DownriverError(
+            f"{home} holds no database. Give --home, DOWNRIVER_DATABASE_URL or DOWNRIVER_URL."
+        )
+    with nullcontext(url) if url else database_of(home) as found, store_at(found) as engine:
+        require_current(engine)
+        yield InDatabase(engine, "DOWNRIVER_DATABASE_URL" if url else f"the home {home}")
+
+
+def _is_about_a_server(settings: Settings) -> bool:
+    """DOWNRIVER_URL is set, and is not merely the address of the home's own server."""
+    if not os.environ.get("DOWNRIVER_URL"):
+        return False
+    try:
+        own = (settings.home / URL_FILE).read_text()
+    except OSError:
+        return bool(settings.token) or not os.environ.get("DOWNRIVER_HOME")
+    return urlsplit(own).netloc != urlsplit(settings.url).netloc.replace("localhost", "127.0.0.1")
+
+
+def _me() -> Actor:
+    try:
+        return Actor(getpass.getuser())
+    except (KeyError, OSError):  # a container's user may have no name
+        return Actor(None)
+
+
+def _document(token: Token) -> Document:
+    return token._asdict() | {
+        "id": str(token.id),
+        "created_at": rfc3339(token.created_at),
+        "revoked_at": token.revoked_at and rfc3339(token.revoked_at),
+    }

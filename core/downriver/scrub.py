@@ -1,0 +1,90 @@
+"""Keeps secrets out of logs and errors.
+
+Our own messages quote none, but a driver's or another server's may. So each process notes the
+secrets of its environment and its configuration, and takes them out of what it says.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote, unquote
+
+MASK = "[secret]"
+
+_SECRET_NAME = re.compile(
+    r"(?i)(password|passwd|passphrase|secret|token|credentials?|(api|_)key|(^|_)(pass|sig)|_pwd)"
+    r"($|_(?!file$|path$))"
+)
+# People leave @ and / in a password unescaped, so it runs to the last @.
+_URL_PASSWORD = re.compile(r"://[^:/]*:(.*)@", re.DOTALL)
+_URL_OPTION = re.compile(r"[?&;]([\w.]+)=([^&;]*)")
+_URL_TAIL = re.compile(r"(?i)https?://[^/?]*(.*)", re.DOTALL)
+_KNOWN_BY_SHAPE = re.compile(r"(://[^\s:/@]*:)(?!password@)[^\s/@]+(?=@)|drv_[0-9a-f]{64}")
+# Masking a short or an everyday word would garble messages, and give the word away.
+_SHORTEST = 6
+_EVERYDAY = {"downriver", "postgres", "postgresql", "password", "secret", "warehouse", "database"}
+
+_secrets: list[str] = []
+
+
+def scrubbed(text: str) -> str:
+    for secret in _secrets:
+        text = text.replace(secret, MASK)
+    return _KNOWN_BY_SHAPE.sub(lambda found: (found[1] or "") + MASK, text)
+
+
+def keep_secret(secret: str) -> None:
+    """Of a URL that is the password, and of a web address also what follows the host."""
+    if "://" not in secret:
+        _keep(secret)
+        return
+    _keep(*_credentials_in(secret))
+    if (tail := _URL_TAIL.match(secret)) and not _is_plain_path(tail[1]):
+        _keep(tail[1])
+
+
+def keep_secrets_in(value: object) -> None:
+    """Finds each SecretStr in what a pydantic model dumps."""
+    if reveal := getattr(value, "get_secret_value", None):
+        keep_secret(reveal())
+    elif isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            keep_secrets_in(each)
+
+
+def keep_secrets_of(environment: Mapping[str, str]) -> None:
+    for name, value in environment.items():
+        if _SECRET_NAME.search(name) and not value.startswith("/"):
+            keep_secret(value)
+        elif "://" in value:
+            _keep(*_credentials_in(value))
+
+
+def _credentials_in(url: str) -> Iterator[str]:
+    if password := _URL_PASSWORD.search(url):
+        # One that is also the user's or the database's name is shown as that anyway.
+        elsewhere = re.split(r"[:/@?]", url[: password.start(1)] + url[password.end(1) :])
+        if password[1] not in elsewhere:
+            yield password[1]
+            # A driver that splits the URL elsewhere quotes a piece as the host or the port.
+            yield from re.split(r"[:/@?#]", password[1])
+    yield from (value for name, value in _URL_OPTION.findall(url) if _SECRET_NAME.search(name))
+
+
+def _is_plain_path(tail: str) -> bool:
+    return re.fullmatch(r"(/([a-z]{0,12}|v\d))*", tail) is not None
+
+
+def _keep(*secrets: str) -> None:
+    spellings = {
+        spelling
+        for secret in secrets
+        for plain in (secret.strip(), unquote(secret))
+        for spelling in (plain, quote(plain, safe="", errors="replace"), repr(plain)[1:-1])
+        if len(plain) >= _SHORTEST and plain.lower() not in _EVERYDAY and plain not in MASK
+    }
+    # The longest first, since one may hold another.
+    _secrets[:] = sorted(spellings.union(_secrets), key=len, reverse=True)
+
+
+keep_secrets_of(os.environ)

@@ -1,0 +1,65 @@
+"""A server without a token. What is not loopback is only ever named here, and never used."""
+
+import pytest
+from click.testing import CliRunner
+
+from downriver.cli.main import main
+from downriver.cli.processes.stack import Address
+from downriver.errors import DownriverError
+from tests.support.events import run_event
+
+
+def test_programs_on_this_machine_and_its_own_page_get_in(platform):
+    hosts = ["localhost:5000", "LOCALHOST.", "127.0.0.1", "[::1]:5000", "dr.localhost"]
+    for host in [*hosts, "host.docker.internal:5000"]:
+        for origin in ({}, {"Origin": f"http://{host}"}):
+            response = platform.http.get("/api/v1/status", headers={"Host": host, **origin})
+            assert response.status_code == 200, host
+
+
+def test_other_machines_and_other_sites_are_refused(platform):
+    hosts = ["evil.example", "localhost.evil.example", "127.0.0.1.evil.example", "0.0.0.0", "", "["]
+    origins = ["https://evil.example", "null", "http://localhost:8888"]
+    attempts = [
+        *(("Host", {"HTTP_HOST": host}) for host in hosts),
+        *(("Origin", {"HTTP_ORIGIN": origin}) for origin in origins),
+        ("another machine", {"REMOTE_ADDR": "192.0.2.7"}),
+        ("proxy", {"HTTP_X_FORWARDED_FOR": "192.0.2.7"}),
+        ("proxy", {"HTTP_FORWARDED": "for=192.0.2.7"}),
+    ]
+    for cause, environ in attempts:
+        options = {"environ_overrides": environ}
+        for response in (
+            platform.http.get("/api/v1/datasets", **options),
+            platform.http.post("/api/v1/lineage", json=run_event("job"), **options),
+            platform.http.post(
+                "/api/v1/tokens", json={"name": "x", "scopes": ["admin"]}, **options
+            ),
+        ):
+            assert response.status_code == 403, environ
+            assert cause in response.json["detail"]
+            assert "downriver token create" in response.json["detail"]
+        assert platform.http.get("/healthz", **options).status_code == 200
+    assert platform.get("/status")["events"] == 0
+
+
+@pytest.mark.parametrize("command", ["server", "up"])
+def test_it_listens_beyond_loopback_only_once_a_token_exists(
+    command, database_url, make_token, monkeypatch
+):
+    def claim(host, port):
+        raise DownriverError(f"It would listen on {host}.")
+
+    def start(host):
+        env = {"DOWNRIVER_DATABASE_URL": database_url, "DOWNRIVER_BROKER_URL": "memory://"}
+        return CliRunner().invoke(main, [command, "--host", host], env=env)
+
+    monkeypatch.setattr(Address, "claim", claim)
+    monkeypatch.setattr("downriver.cli.commands.serve.start_process", lambda: None)
+    for host in ("0.0.0.0", "::", "192.0.2.7"):
+        refused = start(host)
+        assert refused.exit_code == 2
+        assert "Make one with `downriver token create --scope admin NAME`" in refused.stderr
+    assert "It would listen on localhost" in start("localhost").stderr
+    make_token("read")
+    assert "It would listen on 0.0.0.0" in start("0.0.0.0").stderr
