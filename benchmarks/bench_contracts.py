@@ -1,7 +1,4 @@
-"""`contract test` beside datacontract-cli, Soda and the hand-written query.
-
-Each peer is installed once, into an environment of its own under .tools.
-"""
+"""`contract test` beside datacontract-cli, Soda and the hand-written query."""
 
 import os
 import subprocess
@@ -10,15 +7,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.harness import medians
+from benchmarks.peers import installed
 from tests.support.contracts import credentials, execute
 from tests.support.postgres import running_postgres
-from tests.support.programs import DATA, ROOT
+from tests.support.programs import DATA
 
 BENCH = DATA / "contracts" / "bench"
-PEERS = {
-    "datacontract": ["datacontract-cli[postgres]==1.2.8"],
-    "soda": ["soda-core-postgres==3.5.6", "setuptools"],
-}
 SODA_CONFIGURATION = """
 data_source warehouse:
   type: postgres
@@ -34,11 +28,7 @@ SIZES = {5_000: 9, 3_000_000: 5}
 
 
 def peer(name):
-    home = Path(os.environ.get("DOWNRIVER_BENCH_PEERS", ROOT / ".tools" / "peers")) / name
-    if not (home / "bin" / name).exists():
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin" / "pip", "install", "--quiet", *PEERS[name]], check=True)
-    return home / "bin" / name
+    return installed(name) / name
 
 
 def contenders(url, folder):

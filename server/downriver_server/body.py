@@ -1,41 +1,49 @@
-"""Reads a request's JSON, plain or gzipped."""
+"""Reads a request's body, plain or gzipped."""
 
 import gzip
 import io
 import zlib
-from typing import Any
 
 from flask import request
 from werkzeug.exceptions import RequestEntityTooLarge, UnsupportedMediaType
 
 from downriver.errors import DownriverError
-from downriver.ingest.envelope import parse_json
+from downriver.ingest.limits import LARGEST_DBT_UPLOAD, TooLargeError
 
-# Before and after gzip. Spark sends events of 10 MB, and a large manifest is ten times that.
-LARGEST_BODY = 256 * 2**20
+LARGEST_BODY = LARGEST_DBT_UPLOAD
 
 _GZIP = b"\x1f\x8b"
 
 
-def json_body() -> Any:
+def read_body(largest: int) -> bytes:
+    """The limit holds before and after gzip."""
     encoding = (request.content_encoding or "identity").lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
         raise UnsupportedMediaType("Content-Encoding must be gzip, or absent.")
-    body = request.get_data(cache=False)
+    # Werkzeug cuts a chunked body at the limit in silence, so one byte more is let through.
+    request.max_content_length = largest + 1
+    try:
+        body = request.get_data(cache=False)
+    except RequestEntityTooLarge:
+        raise _too_large(largest) from None
+    if len(body) > largest:
+        raise _too_large(largest)
     # Judged by the bytes, since proxies unpack bodies and leave the header.
-    return parse_json(_unzipped(body) if body.startswith(_GZIP) else body)
+    return _unzipped(body, largest) if body.startswith(_GZIP) else body
 
 
-def _unzipped(body: bytes) -> bytes:
+def _unzipped(body: bytes, largest: int) -> bytes:
     unzipped = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(body)) as stream:
             while chunk := stream.read(2**16):
                 unzipped.write(chunk)
-                if unzipped.tell() > LARGEST_BODY:
-                    raise RequestEntityTooLarge(
-                        f"The body is over {LARGEST_BODY:,} bytes unzipped."
-                    )
+                if unzipped.tell() > largest:
+                    raise _too_large(largest, " once unzipped")
     except (OSError, EOFError, zlib.error) as error:
         raise DownriverError(f"The body is not valid gzip: {error}") from error
     return unzipped.getvalue()
+
+
+def _too_large(largest: int, when: str = "") -> TooLargeError:
+    return TooLargeError(f"The body is over the limit of {largest:,} bytes{when}.")

@@ -1,51 +1,28 @@
 """What a request needs: the configuration, and connections to the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psycopg
 from flask import current_app
-from psycopg_pool import ConnectionPool, PoolTimeout
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
-from downriver.ingest import log
+from downriver.config.settings import Settings
+from downriver.ingest.writer import LogWriter
 from downriver.store.database import open_engine
-from downriver.store.urls import connection_parameters
 
-THREADS = 8
-# OpenLineage's client gives up after 5 s, and must hear 503 before that.
-_POOL_TIMEOUT_SECONDS = 3
+# More than the connections that queries can have, so that slow queries cannot starve ingest.
+THREADS = 24
 
 
 class Context:
     def __init__(self, database_url: str, config: Config) -> None:
         self.config = config
         self.engine = open_engine(database_url)
-        # Ingest has a pool of its own, so that slow queries cannot starve it.
-        self._ingest_pool = ConnectionPool(
-            kwargs={**connection_parameters(database_url), "autocommit": True},
-            min_size=1,
-            max_size=THREADS,
-            timeout=_POOL_TIMEOUT_SECONDS,
-            open=True,
-        )
-
-    def append(self, events: Sequence[bytes]) -> None:
-        """Returns once the events are durable."""
-        try:
-            with self._ingest_pool.connection() as connection:
-                log.append(connection, events)
-        except PoolTimeout:
-            raise
-        except psycopg.OperationalError:
-            # PostgreSQL has restarted since these connections were opened.
-            self._ingest_pool.check()
-            with self._ingest_pool.connection() as connection:
-                log.append(connection, events)
+        self.log = LogWriter(database_url, Settings.from_environment().max_backlog)
 
     def close(self) -> None:
-        self._ingest_pool.close()
+        self.log.close()
         self.engine.dispose()
 
 

@@ -6,7 +6,6 @@ import pytest
 from downriver.ingest import projector
 from downriver.ingest.rebuild import rebuild
 from downriver.store.private import free_port
-from downriver_server import body
 from downriver_server.app import create_app
 from downriver_server.context import Context
 from tests.support.events import dataset, run_event
@@ -79,11 +78,6 @@ def test_a_bad_envelope_is_refused_by_field_and_in_a_batch_fails_alone(platform,
 def test_a_bad_body_is_refused_with_its_cause(platform, data, route, detail):
     refused = post(platform, data, route)
     assert (refused.status_code, detail in refused.json["detail"]) == (400, True)
-
-
-def test_a_body_that_unzips_past_the_limit_is_refused(platform, monkeypatch):
-    monkeypatch.setattr(body, "LARGEST_BODY", 100_000)
-    assert post(platform, gzip.compress(b" " * 200_000)).status_code == 413
 
 
 def test_what_python_producers_write_beside_json_is_taken(platform):

@@ -8,7 +8,7 @@ import psycopg
 import zstandard
 from sqlalchemy import Connection, func, select, text
 
-from downriver.ingest.tables import events, pending_events, set_aside_events
+from downriver.ingest.tables import events, log_tally, pending_events, set_aside_events
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.ids import content_id
@@ -24,6 +24,20 @@ _APPEND = """
     INSERT INTO pending_events (event_id, size)
     SELECT id, size FROM stored JOIN given USING (digest)"""
 
+# Repeats leave gaps between the ids, so their span only says when it is worth counting.
+_BACKLOG_REACHES = """
+    SELECT CASE WHEN max(event_id) - min(event_id) + 1 >= %(count)s
+        THEN EXISTS (SELECT FROM pending_events OFFSET %(count)s - 1) END
+    FROM pending_events"""
+
+
+class Entry(NamedTuple):
+    """An event as the log takes it."""
+
+    digest: str
+    body: bytes
+    size: int
+
 
 class LoggedEvent(NamedTuple):
     id: int
@@ -37,22 +51,21 @@ class SetAside(NamedTuple):
     reason: str
 
 
-def append(connection: psycopg.Connection[Any], canonical_events: Sequence[bytes]) -> None:
+def entry(canonical_event: bytes) -> Entry:
+    # The body is mostly repeated keys and URLs, so higher levels gain 2% for 25% more time.
+    body = zstandard.compress(canonical_event, level=1)
+    return Entry(content_id(canonical_event), body, len(canonical_event))
+
+
+def append(connection: psycopg.Connection[Any], entries: Sequence[Entry]) -> None:
     """Stores events in one statement, and skips those it has. The connection is in autocommit."""
-    by_digest = {content_id(event): event for event in canonical_events}
-    if not by_digest:
-        return
-    columns = (
-        list(by_digest),
-        [zstandard.compress(event) for event in by_digest.values()],
-        [len(event) for event in by_digest.values()],
-    )
-    try:
-        connection.execute(_APPEND, columns)
-    except psycopg.errors.DeadlockDetected:
-        # Two batches held the same events in another order. Sorting them would prevent that, but
-        # would let the projector see a batch's runs in pieces.
-        connection.execute(_APPEND, columns)
+    distinct = {each.digest: each for each in entries}.values()
+    connection.execute(_APPEND, [list(column) for column in zip(*distinct, strict=True)])
+
+
+def backlog_reaches(connection: psycopg.Connection[Any], count: int) -> bool:
+    row = connection.execute(_BACKLOG_REACHES, {"count": count}).fetchone()
+    return bool(row and row[0])
 
 
 def take_pending(db: Connection, most_events: int, most_bytes: int) -> list[LoggedEvent]:
@@ -68,7 +81,29 @@ def take_pending(db: Connection, most_events: int, most_bytes: int) -> list[Logg
             RETURNING event_id"""),
         {"events": most_events, "bytes": most_bytes},
     ).all()
+    _tally(db, len(ids))
     return events_by_id(db, ids)
+
+
+def mark_projected(db: Connection, ids: Collection[int]) -> None:
+    """The caller holds the graph's lock."""
+    taken = db.execute(pending_events.delete().where(among(pending_events.c.event_id, ids)))
+    _tally(db, taken.rowcount)
+
+
+def forget(db: Connection, ids: Collection[int]) -> None:
+    """Removes events for good. The caller holds the graph's lock."""
+    mark_projected(db, ids)
+    db.execute(set_aside_events.delete().where(among(set_aside_events.c.event_id, ids)))
+    _tally(db, -db.execute(events.delete().where(among(events.c.id, ids))).rowcount)
+
+
+def _tally(db: Connection, change: int) -> None:
+    if change:
+        added = (
+            "ON CONFLICT (id) DO UPDATE SET projected = log_tally.projected + excluded.projected"
+        )
+        bulk.insert(db, log_tally, [{"id": True, "projected": change}], added)
 
 
 def events_by_id(db: Connection, ids: Collection[int]) -> list[LoggedEvent]:
@@ -107,9 +142,13 @@ def set_aside_page(db: Connection, window: Window) -> Page[SetAside]:
 
 
 def counts(db: Connection) -> dict[str, int]:
-    tables = {"events": events, "backlog": pending_events, "set_aside": set_aside_events}
-    totals = (select(func.count()).select_from(t).scalar_subquery() for t in tables.values())
-    return dict(zip(tables, db.execute(select(*totals)).one(), strict=True))
+    backlog, aside = (
+        select(func.count()).select_from(table).scalar_subquery()
+        for table in (pending_events, set_aside_events)
+    )
+    tally = func.coalesce(select(log_tally.c.projected).scalar_subquery(), 0)
+    projected, waiting, left_out = db.execute(select(tally, backlog, aside)).one()
+    return {"events": projected + waiting, "backlog": waiting, "set_aside": left_out}
 
 
 def newest_event(db: Connection) -> tuple[LoggedEvent, datetime] | None:

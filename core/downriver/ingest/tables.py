@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, Column, Identity, Integer, LargeBinary, Table, func
+from sqlalchemy import BigInteger, Boolean, Column, Identity, Integer, LargeBinary, Table, func
 
 from downriver.store.columns import Id, Json, Time, UserText, metadata
 
@@ -19,6 +19,14 @@ pending_events = Table(
     Column("event_id", BigInteger, primary_key=True, autoincrement=False),
     Column("received_at", Time, nullable=False, server_default=func.now()),
     Column("size", Integer, nullable=False),
+)
+
+# One row: how many events of the log are not pending. Counting them would take ever longer.
+log_tally = Table(
+    "log_tally",
+    metadata,
+    Column("id", Boolean, primary_key=True),
+    Column("projected", BigInteger, nullable=False),
 )
 
 set_aside_events = Table(

@@ -1,6 +1,6 @@
 """What events state of datasets, jobs and consumers. For each attribute the newest word wins."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from hashlib import blake2b
@@ -61,6 +61,9 @@ class Attributes:
             digest = blake2b(body, digest_size=12).hexdigest()
             self._facet_bodies[digest] = body
             _keep_newer(stated, _FACET + name, (stamp, digest))
+
+    def statements(self) -> Mapping[str, Stated]:
+        return self._stated
 
     def store(self, db: Connection) -> dict[str, Values]:
         """Returns all values of the subjects for which one that is no facet changed."""

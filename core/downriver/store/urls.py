@@ -9,6 +9,16 @@ from downriver.errors import DownriverError
 
 CONNECT_TIMEOUT_SECONDS = 3
 
+_DEFAULTS = {
+    "application_name": "downriver",
+    "connect_timeout": CONNECT_TIMEOUT_SECONDS,
+    # A host that vanishes is noticed in half a minute, and not after the kernel's two hours.
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+
 
 def connection_parameters(url: str) -> dict[str, Any]:
     scheme, separator, rest = url.partition("://")
@@ -21,5 +31,4 @@ def connection_parameters(url: str) -> dict[str, Any]:
         raise DownriverError(
             "The database URL is not of the form postgresql://user:password@host:5432/database"
         ) from None
-    defaults = {"connect_timeout": CONNECT_TIMEOUT_SECONDS, "application_name": "downriver"}
-    return {**defaults, **given, "client_encoding": "UTF8"}
+    return {**_DEFAULTS, **given, "client_encoding": "UTF8"}

@@ -5,8 +5,10 @@ from http import HTTPStatus
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields
 
-from downriver.ingest.dbt.upload import events_of_upload
-from downriver_server.body import json_body
+from downriver.ingest.dbt.upload import events_of_upload, read_upload
+from downriver.ingest.limits import LARGEST_DBT_UPLOAD
+from downriver_server.access.namespaces import require_job_namespace
+from downriver_server.body import read_body
 from downriver_server.context import context, writing
 from downriver_server.schemas import text
 
@@ -31,8 +33,9 @@ class DbtUploadResultSchema(Schema):
 @blueprint.response(HTTPStatus.CREATED, DbtUploadResultSchema)
 def upload_artifacts() -> dict[str, int]:
     """Store the contents of manifest.json, run_results.json, catalog.json and sources.json."""
-    body = json_body()
+    upload = read_upload(read_body(LARGEST_DBT_UPLOAD))
+    require_job_namespace(upload.job_namespace)
     with writing() as db:
-        events = events_of_upload(db, body)
-    context().append(events)
+        events = events_of_upload(db, upload)
+    context().log.append(events)
     return {"events": len(events)}

@@ -8,9 +8,13 @@ from flask_smorest import Blueprint
 from marshmallow import Schema, fields
 
 from downriver.errors import DownriverError
-from downriver.ingest.envelope import InvalidEventError, canonical_event
-from downriver_server.body import json_body
+from downriver.ingest import limits
+from downriver.ingest.envelope import read_event, split_batch
+from downriver.ingest.writer import TryLaterError
+from downriver_server.access.namespaces import require_job_namespace
+from downriver_server.body import read_body
 from downriver_server.context import context
+from downriver_server.problems import problem
 from downriver_server.schemas import many, text
 
 blueprint = Blueprint("lineage", __name__, description="Takes OpenLineage events.")
@@ -46,7 +50,7 @@ class BatchResultSchema(Schema):
 @blueprint.doc(requestBody=_body(_EVENT), responses={201: {"description": "It is durable."}})
 def post_event() -> Response:
     """Store one event."""
-    context().append([canonical_event(json_body())])
+    context().log.append([_admitted(read_body(limits.LARGEST_EVENT))])
     return Response(status=HTTPStatus.CREATED)
 
 
@@ -55,19 +59,35 @@ def post_event() -> Response:
 @blueprint.response(HTTPStatus.OK, BatchResultSchema)
 def post_batch() -> dict[str, Any]:
     """Store a batch of events. A bad one fails alone."""
-    batch = json_body()
-    if not isinstance(batch, list):
-        raise DownriverError("The body must be a JSON array of events.")
+    batch = split_batch(read_body(limits.LARGEST_BATCH))
     events, failed = [], []
     for index, event in enumerate(batch):
         try:
-            events.append(canonical_event(event))
-        except InvalidEventError as error:
+            events.append(_admitted(event))
+        except DownriverError as error:
             failed.append({"index": index, "reason": str(error), "retriable": False})
-    context().append(events)
+    context().log.append(events)
     counts = {"received": len(batch), "successful": len(events), "failed": len(failed)}
     return {
         "status": "partial_success" if failed else "success",
         "summary": {**counts, "retriable": 0, "non_retriable": len(failed)},
         "failed_events": failed,
     }
+
+
+def _admitted(json_text: bytes) -> bytes:
+    event = read_event(json_text)
+    require_job_namespace(event.job_namespace)
+    return event.body
+
+
+@blueprint.app_errorhandler(limits.TooLargeError)
+def _too_large(error: limits.TooLargeError) -> Response:
+    return problem(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error))
+
+
+@blueprint.app_errorhandler(TryLaterError)
+def _try_later(error: TryLaterError) -> Response:
+    response = problem(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+    response.headers["Retry-After"] = "2"
+    return response

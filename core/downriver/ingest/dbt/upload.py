@@ -1,17 +1,18 @@
 """Takes one upload of artifacts."""
 
 from collections.abc import Collection
-from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, select
 
 from downriver.errors import DownriverError
+from downriver.ingest import limits
 from downriver.ingest.dbt.artifacts import Node, Upload
 from downriver.ingest.dbt.manifest import catalog_events, manifest_events
 from downriver.ingest.dbt.project import Project
 from downriver.ingest.dbt.results import freshness_events, result_events
-from downriver.ingest.envelope import canonical_event
+from downriver.ingest.envelope import canonical_event, parse_json
+from downriver.ingest.redaction import redacted
 from downriver.ingest.tables import dbt_nodes
 from downriver.lineage.names import parse_namespace
 from downriver.store import bulk
@@ -19,9 +20,14 @@ from downriver.store.columns import among
 from downriver.store.ids import stable_id
 
 
-def events_of_upload(db: Connection, body: Any) -> list[bytes]:
+def read_upload(body: bytes) -> Upload:
+    limits.check_values(body, limits.LARGEST_DBT_UPLOAD, "The upload")
+    limits.check_nesting(body, "The upload")
+    return Upload.of(parse_json(body))
+
+
+def events_of_upload(db: Connection, upload: Upload) -> list[bytes]:
     """The events for the log. Results without a manifest are read by the last one uploaded."""
-    upload = Upload.of(body)
     if upload.manifest:
         nodes = upload.manifest.nodes | upload.manifest.sources
         _remember(db, upload.namespace, nodes.values())
@@ -34,7 +40,7 @@ def events_of_upload(db: Connection, body: Any) -> list[bytes]:
         *(result_events(upload.run_results, project) if upload.run_results else ()),
         *(freshness_events(upload.sources, project) if upload.sources else ()),
     ]
-    return [canonical_event(event) for event in events]
+    return [canonical_event(event).body for event in events]
 
 
 def _mentioned(upload: Upload) -> set[str]:
@@ -51,7 +57,8 @@ def _remember(db: Connection, namespace: str, nodes: Collection[Node]) -> None:
     slim = {
         _key(namespace, n.unique_id): msgspec.structs.replace(n, compiled_code=None) for n in nodes
     }
-    bulk.upsert(db, dbt_nodes, [{"id": key, "node": slim[key]} for key in sorted(slim)])
+    rows = [{"id": key, "node": redacted(msgspec.to_builtins(slim[key]))} for key in sorted(slim)]
+    bulk.upsert(db, dbt_nodes, rows)
 
 
 def _remembered(db: Connection, namespace: str, unique_ids: Collection[str]) -> dict[str, Node]:

@@ -1,0 +1,124 @@
+"""Commits the events of concurrent requests together, and says in time when it cannot."""
+
+import itertools
+import logging
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+import psycopg
+
+from downriver.ingest import log
+from downriver.store.urls import connection_parameters
+from downriver.wording import first_line
+
+logger = logging.getLogger(__name__)
+
+# OpenLineage's client gives up after 5 s, and must hear a refusal before that.
+PATIENCE_SECONDS = 3.5
+_LOOK_AT_BACKLOG_SECONDS = 1
+_NO_DATABASE = "The database is unavailable. Try again."
+
+
+class TryLaterError(Exception):
+    """The events may not have been stored, and are to be sent again. The API answers 503."""
+
+
+class _Request(NamedTuple):
+    entries: list[log.Entry]
+    done: Future[None]
+
+
+class LogWriter:
+    """One thread talks to PostgreSQL, so a request can give up on a database that hangs."""
+
+    def __init__(self, database_url: str, max_backlog: int) -> None:
+        self._parameters = connection_parameters(database_url)
+        self._max_backlog = max_backlog
+        self._waiting: SimpleQueue[_Request | None] = SimpleQueue()
+        self._connection: psycopg.Connection[Any] | None = None
+        # Since when it has been trying without an answer from the database.
+        self._unanswered_since: float | None = None
+        self._is_writing = False
+        self._is_full, self._looked_at = False, -float("inf")
+        threading.Thread(target=self._run, name="log writer", daemon=True).start()
+
+    def append(self, canonical_events: Sequence[bytes]) -> None:
+        """Returns once the events are durable."""
+        if not canonical_events:
+            return
+        since = self._unanswered_since
+        if self._is_writing and since and time.monotonic() - since > PATIENCE_SECONDS:
+            # Waiting too would use up the server's threads, and leave later requests unanswered.
+            raise TryLaterError(_NO_DATABASE)
+        request = _Request([log.entry(event) for event in canonical_events], Future())
+        self._waiting.put(request)
+        try:
+            request.done.result(PATIENCE_SECONDS)
+        except TimeoutError:
+            raise TryLaterError(_NO_DATABASE) from None
+
+    def close(self) -> None:
+        self._waiting.put(None)
+
+    def _run(self) -> None:
+        while first := self._waiting.get():
+            others = [self._waiting.get() for _ in range(self._waiting.qsize())]
+            self._serve([first, *filter(None, others)])
+            if None in others:
+                break
+        if self._connection:
+            self._connection.close()
+
+    def _serve(self, requests: list[_Request]) -> None:
+        self._unanswered_since = self._unanswered_since or time.monotonic()
+        self._is_writing = True
+        failure: Exception | None = None
+        try:
+            self._write(list(itertools.chain.from_iterable(each.entries for each in requests)))
+        except psycopg.OperationalError as error:
+            logger.error("Events cannot be stored: %s", first_line(str(error)))
+            failure = TryLaterError(_NO_DATABASE)
+        except psycopg.errors.ReadOnlySqlTransaction:
+            # After a failover the address may lead elsewhere.
+            self._connected().close()
+            failure = TryLaterError("The database is read-only. Try again.")
+        except Exception as error:
+            failure = error
+        self._is_writing = False
+        for request in requests:
+            if failure:
+                request.done.set_exception(failure)
+            else:
+                request.done.set_result(None)
+
+    def _write(self, entries: list[log.Entry]) -> None:
+        may_be_stale = self._connection is not None and not self._connection.closed
+        try:
+            self._append(entries)
+        except psycopg.OperationalError:
+            if not may_be_stale:
+                raise
+            # PostgreSQL has restarted, or two servers took the same events in another order.
+            self._append(entries)
+
+    def _append(self, entries: list[log.Entry]) -> None:
+        connection = self._connected()
+        if time.monotonic() - self._looked_at > _LOOK_AT_BACKLOG_SECONDS:
+            self._is_full = log.backlog_reaches(connection, self._max_backlog)
+            self._looked_at = time.monotonic()
+        if not self._is_full:
+            log.append(connection, entries)
+        self._unanswered_since = None
+        if self._is_full:
+            raise TryLaterError(
+                f"{self._max_backlog:,} events or more are waiting for the projector. Try again."
+            )
+
+    def _connected(self) -> psycopg.Connection[Any]:
+        if self._connection is None or self._connection.closed:
+            self._connection = psycopg.connect(**self._parameters, autocommit=True)
+        return self._connection
