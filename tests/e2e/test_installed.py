@@ -11,6 +11,17 @@ from tests.support.programs import ROOT, program
 
 pytestmark = [pytest.mark.usefixtures("postgres"), pytest.mark.timeout(600)]
 
+# Each root cause's kind and place, and who must act.
+LAST_NIGHT = {
+    ("freshness", "shop.landing.tickets", "support"),
+    ("schema_change", "shop.landing.shipments", "logistics"),
+    ("distribution", "shop.raw.customers", "checkout"),
+    ("check_failed", "shop.landing.refunds", "payments"),
+    ("check_failed", "shop.raw.invoices", "finance"),
+    ("run_failed", "/product_affinity", "ml"),
+    ("code_change", "shop.staging.stg_payments", "payments"),
+}
+
 
 def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
@@ -59,7 +70,8 @@ def test_the_demo_prints_its_alert(source, repository, environment, tmp_path):
         tmp_path / "home",
     ]
     printed = run(*command, cwd=tmp_path, env={**os.environ, "COLUMNS": "300", "PYTHONPATH": ""})
-    assert "0 open incidents" in printed
+    assert "made 39 datasets. Last night left 7 incidents open" in printed
+    assert {tuple(line.split()[1:]) for line in printed.splitlines()} >= LAST_NIGHT
     for part in (
         "Alert to checkout",
         "121",

@@ -56,7 +56,7 @@ def test_a_renamed_column_is_one_incident_and_its_team_is_alerted_once(
     alert = request.body
     assert (request.channel, request.status, alert["type"]) == ("payments", 200, "incident.opened")
     assert (alert["data"]["team"], alert["data"]["role"]) == ("team-payments", "cause")
-    assert alert["data"]["incident"]["url"] == f"{downriver.url}/api/v1/incidents/{incident['id']}"
+    assert alert["data"]["incident"]["url"] == f"{downriver.url}/incidents/{incident['id']}"
 
     # The next run finds the column repaired. Its later fault is left out.
     repaired = tmp_path / "repaired.jsonl"

@@ -8,11 +8,18 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from downriver.findings.model import Finding, Kind
+from downriver.findings.queries import StoredFinding
 from downriver.incidents.explanation import CODE_CHANGE, Cause
 from downriver.incidents.last_well import witness_of
 from downriver.ingest.run_code import code_of_runs
 from downriver.lineage.assertions import assertions_on
-from downriver.lineage.code_changes import CodeChange, code_changes, last_good_start, last_runs
+from downriver.lineage.code_changes import (
+    CodeChange,
+    code_changes,
+    first_write,
+    last_good_start,
+    last_runs,
+)
 from downriver.lineage.datasets import datasets_by_id, materialized_as
 from downriver.lineage.failures import outputs_of
 from downriver.lineage.impact import Start, impact_of
@@ -37,11 +44,14 @@ class Suspect(NamedTuple):
     is_own: bool
 
 
-def code_suspects(db: Connection, finding: Finding, steps: Mapping[str, int]) -> list[Suspect]:
+def code_suspects(
+    db: Connection, finding: StoredFinding, steps: Mapping[str, int]
+) -> list[Suspect]:
     """`steps` says how far each job is from the finding; its own are 1 away. Nearest first."""
     witness = witness_of(finding)
     was_well = last_good_start(db, witness, finding.since) if witness else None
-    changes = code_changes(db, steps, was_well or finding.since - _JUST_BEFORE, finding.since)
+    until = _written_by(db, finding)
+    changes = code_changes(db, steps, was_well or finding.since - _JUST_BEFORE, until)
     if finding.column and any(steps[change.job_id] > 1 for change in changes):
         feeding = _not_cleared(db, finding, min(change.at for change in changes))
         changes = [each for each in changes if steps[each.job_id] == 1 or each.job_id in feeding]
@@ -62,7 +72,15 @@ def code_suspects(db: Connection, finding: Finding, steps: Mapping[str, int]) ->
         )
         suspects.append(Suspect(cause, is_strong, is_own))
     own_unchanged = [job for job, away in steps.items() if away == 1 and job not in newest]
-    return [*suspects, *_changed_literals(db, finding, own_unchanged[:_MOST_SUSPECTS])]
+    return [*suspects, *_changed_literals(db, finding, own_unchanged[:_MOST_SUSPECTS], until)]
+
+
+def _written_by(db: Connection, finding: StoredFinding) -> datetime:
+    """A monitor dates a period by its end, and a nightly job writes its rows hours after that."""
+    if finding.kind in (Kind.VOLUME, Kind.DISTRIBUTION) and not witness_of(finding):
+        written = first_write(db, finding.subject_id, finding.since, finding.opened_at)
+        return written or finding.since
+    return finding.since
 
 
 def _not_cleared(db: Connection, finding: Finding, since: datetime) -> set[str]:
@@ -105,16 +123,18 @@ def _went_incremental(db: Connection, change: CodeChange, old: str, new: str) ->
     )
 
 
-def _changed_literals(db: Connection, finding: Finding, job_ids: list[str]) -> Iterator[Suspect]:
+def _changed_literals(
+    db: Connection, finding: Finding, job_ids: list[str], until: datetime
+) -> Iterator[Suspect]:
     """Literals that had stood still until the last run. Dates that move every run are no news."""
     for job_id in job_ids if finding.kind in _AT_HOME else ():
-        runs = last_runs(db, job_id, finding.since, 3)
+        runs = last_runs(db, job_id, until, 3)
         code = code_of_runs(db, runs) if len(runs) == 3 else {}
         new, old, older = (
             ["".join(code[each].lower().split()) for each in runs] if code else ["", "", ""]
         )
         if new != old == older and mask_literals(code[runs[0]]) == mask_literals(code[runs[1]]):
-            change = CodeChange(job_id, runs[0], runs[1], finding.since, is_habit=True)
+            change = CodeChange(job_id, runs[0], runs[1], until, is_habit=True)
             cause = _cause(db, change, "literals", code[runs[1]], code[runs[0]])
             yield Suspect(cause, is_strong=False, is_own=True)
 

@@ -70,7 +70,7 @@ def incident_document(
 
 
 def incident_url(config: Config, incident: Incident) -> str:
-    return f"{config.public_url()}/api/v1/incidents/{incident.id}"
+    return f"{config.public_url()}/incidents/{incident.id}"
 
 
 def _impact(db: Connection, config: Config, assessment: Assessment) -> dict[str, Any]:

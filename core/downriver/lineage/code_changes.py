@@ -59,6 +59,14 @@ def last_good_start(db: Connection, job_id: str, before: datetime) -> datetime |
     return start
 
 
+def first_write(db: Connection, main_id: str, after: datetime, until: datetime) -> datetime | None:
+    query = text("""
+        SELECT min(r.at) FROM datasets m JOIN dataset_reports r ON r.dataset_id = m.id
+        WHERE m.main_id = :id AND r.wrote AND r.at > :after AND r.at <= :until""")
+    at: datetime | None = db.scalar(query, {"id": main_id, "after": after, "until": until})
+    return at
+
+
 def last_runs(db: Connection, job_id: str, until: datetime, most: int) -> list[str]:
     """Newest first."""
     query = text("""

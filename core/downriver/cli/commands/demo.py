@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from downriver.cli.demo.inbox import Inbox
-from downriver.cli.demo.shop import dataset_name
-from downriver.cli.demo.story import play, print_alerts
+from downriver.cli.demo.story import playing
 from downriver.cli.processes.home import Home
 from downriver.cli.processes.stack import Address
 from downriver.cli.processes.supervisor import Supervisor
@@ -34,10 +33,14 @@ def demo(port: int | None, folder: Path | None, exits: bool) -> None:
         if port is not None:
             raise
         address = Address.claim(_HOST, 0)
-    with Supervisor(start_process(), [home.lock]) as supervisor, Inbox() as inbox:
-        play(supervisor, home, address, inbox)
+    with (
+        Supervisor(start_process(), [home.lock]) as supervisor,
+        Inbox() as inbox,
+        playing(supervisor, home, address, inbox) as story,
+    ):
         if exits:
             return
-        command = f"DOWNRIVER_URL={address.url} {sys.argv[0]} impact {dataset_name('orders')}"
+        command = f"DOWNRIVER_URL={address.url} {sys.argv[0]} impact shop.public.orders"
+        click.echo(f"\nOpen {address.url}\n")
         click.echo(f"Downriver stays up until Ctrl-C. In another terminal, try:\n\n  {command}\n")
-        supervisor.watch(lambda: print_alerts(inbox))
+        supervisor.watch(story.go_on)

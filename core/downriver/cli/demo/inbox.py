@@ -19,6 +19,9 @@ class Inbox(HTTPServer):
         self.alerts: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def take(self) -> list[dict[str, Any]]:
+        return [self.alerts.get() for _ in range(self.alerts.qsize())]
+
 
 class _Handler(BaseHTTPRequestHandler):
     server: Inbox

@@ -1,81 +1,131 @@
-"""Plays the demo: a healthy month, a partial load, and whatever Downriver makes of it."""
+"""Plays the demo: two months, a bad night, a partial load, and whatever Downriver makes of it."""
 
+import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Any
 
 import psycopg
-from rich.panel import Panel
-from rich.text import Text
+from openlineage.client import OpenLineageClient
+from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.transport.http import HttpConfig, HttpTransport
+from requests import Session
 
-from downriver.alerts.message import compose
 from downriver.cli.client import Client
-from downriver.cli.demo import shop
+from downriver.cli.demo import description
+from downriver.cli.demo.history import History
 from downriver.cli.demo.inbox import Inbox
-from downriver.cli.demo.pipeline import Pipeline
-from downriver.cli.output import console, plain
+from downriver.cli.demo.printing import print_alerts, print_incidents
+from downriver.cli.demo.timetable import Shop, where_it_is_morning
+from downriver.cli.demo.warehouse import Warehouse
+from downriver.cli.output import console
+from downriver.cli.processes import stack
 from downriver.cli.processes.everything import start_everything
 from downriver.cli.processes.home import Home
 from downriver.cli.processes.stack import Address
-from downriver.cli.processes.supervisor import Supervisor
+from downriver.cli.processes.supervisor import StoppedError, Supervisor
 from downriver.config.load import load_config
-from downriver.wording import count_of
+from downriver.ingest.outgoing import Json
+from downriver.store.migrate import migrate
 
-_CONFIG_FILE = Path(__file__).with_name("downriver.yml")
+CONFIG_FILE = description.FOLDER / "downriver.yml"
+_PARTIAL_ORDERS = 121
+_CUT_OFF = f"""
+    delete from public.orders where id in (
+        select id from public.orders where created_at >= current_date - 1
+        order by md5(id::text) offset {_PARTIAL_ORDERS})"""
+# History ends a little early, so that what it left waiting is due when the workers start.
+_HANDOVER = timedelta(seconds=5)
 
 
-def play(supervisor: Supervisor, home: Home, address: Address, inbox: Inbox) -> None:
-    """Returns once the first alert is printed."""
-    say = console().print
-    say(f"Starting PostgreSQL, the server, a worker and the scheduler in {home.folder}")
+class Story:
+    """The shop, going on in the present."""
+
+    def __init__(self, shop: Shop, url: str, inbox: Inbox) -> None:
+        self._shop, self._inbox = shop, inbox
+        session = Session()
+        session.trust_env = False  # no proxy leads to our own port
+        self._client = OpenLineageClient(transport=HttpTransport(HttpConfig(url, session=session)))
+
+    def reload_orders(self) -> None:
+        self._shop.run_by_hand("public.orders", _CUT_OFF, datetime.now(UTC))
+
+    def go_on(self) -> int:
+        """Runs what is due, and prints the alerts that have come. Returns how many it printed."""
+        now = datetime.now(UTC)
+        list(self._shop.run_until(now))
+        for event in self._shop.events_until(now):
+            self._client.emit(_for_the_client(event))
+        return print_alerts(self._inbox)
+
+
+@contextmanager
+def playing(supervisor: Supervisor, home: Home, address: Address, inbox: Inbox) -> Iterator[Story]:
+    """Yields once the alert for the partial load is printed."""
+    say, now = console().print, datetime.now(UTC)
+
+    def pause() -> None:
+        if supervisor.stopping.is_set():
+            raise StoppedError
+
+    say(f"Starting PostgreSQL in {home.folder}")
     postgres = home.start_postgres(supervisor)
-    shop_url = postgres.database(shop.DATABASE, afresh=True)
-    now = datetime.now(UTC)
-    yesterday = now.date() - timedelta(days=1)
-    with psycopg.connect(shop_url) as connection:
-        warehouse = shop.Shop(connection)
-        warehouse.open(yesterday)
-        variables = {"SHOP_URL": shop_url, "HOOK_URL": inbox.url, "HOOK_SECRET": inbox.secret}
+    # Not the database that `up` uses, so that a demo in its home erases nothing.
+    database_url = postgres.database("downriver_demo", afresh=True)
+    variables = {
+        "SHOP_URL": postgres.database(description.DATABASE, afresh=True),
+        "SHOP_TIMEZONE": where_it_is_morning(now),
+        "HOOK_URL": inbox.url,
+        "HOOK_SECRET": inbox.secret,
+        "DOWNRIVER_URL": address.url,
+    }
+    os.environ["no_proxy"] = address.host
+    logging.disable(logging.INFO)  # or two months of deliveries would scroll by
+    config = load_config(CONFIG_FILE, variables)
+    with psycopg.connect(variables["SHOP_URL"], autocommit=True) as connection:
+        say(f"Living through {description.DAYS_OF_HISTORY} days of a shop's pipelines...")
+        shop = Shop(Warehouse(connection, variables["SHOP_TIMEZONE"]), now)
+        with stack.store_at(database_url) as engine:
+            migrate(engine)
+            stack.apply_graph_rules(engine, config)
+            History(engine, config, shop, pause).play(now - _HANDOVER)
+
+        say("Starting the server, a worker and the scheduler")
         start_everything(
             supervisor,
             address,
-            load_config(_CONFIG_FILE, {**os.environ, **variables}),
-            config_file=_CONFIG_FILE,
-            # Not the database that `up` uses, so that a demo in its home erases nothing.
-            database_url=postgres.database("downriver_demo", afresh=True),
+            config,
+            config_file=CONFIG_FILE,
+            database_url=database_url,
             broker_url=home.empty_broker(),
-            variables={**variables, "DOWNRIVER_URL": address.url, "no_proxy": address.host},
+            variables=variables,
         )
-        api, pipeline = Client(address.url), Pipeline(address.url)
-        pipeline.report_history(last_run=now - timedelta(hours=1))
+        api = Client(address.url)
         supervisor.wait_until(lambda: _is_idle(api), "the history to be judged")
-        datasets = count_of(len(list(api.pages("/datasets"))), "dataset")
-        incidents = count_of(len(list(api.pages("/incidents", state="open"))), "open incident")
-        say(f"Sent a month of runs as {pipeline.events} events: {datasets}, {incidents}.")
+        print_incidents(api)
+        inbox.take()
 
-        say(f"Now yesterday's orders are reloaded from a cut-off file: {shop.PARTIAL_ORDERS} rows.")
-        warehouse.load_orders(yesterday, shop.PARTIAL_ORDERS)
-        pipeline.report_load(datetime.now(UTC))
-    say("The job reports success. Waiting for the owner's webhook...")
-    supervisor.wait_until(lambda: not inbox.alerts.empty(), "the alert")
-    print_alerts(inbox)
-
-
-def print_alerts(inbox: Inbox) -> None:
-    while not inbox.alerts.empty():
-        console().print(_panel(inbox.alerts.get()), soft_wrap=False)
-
-
-def _panel(alert: dict[str, Any]) -> Panel:
-    data = alert["data"]
-    message = compose(alert["type"], data["role"], data["incident"])
-    paragraphs = [plain(f"{label}: ", "dim") + plain(text) for label, text in message.paragraphs]
-    body = Text("\n\n").join([plain(message.title, "bold"), *paragraphs, plain(message.url)])
-    title = plain(f"Alert to {data['team']}. {message.headline}")
-    return Panel(body, title=title, title_align="left", border_style="red", padding=(1, 2))
+        say(f"Now yesterday's orders are reloaded from a cut-off file: {_PARTIAL_ORDERS} rows.")
+        story = Story(shop, address.url, inbox)
+        story.reload_orders()
+        say("The job reports success. Waiting for the owner's webhook...")
+        supervisor.wait_until(story.go_on, "the alert")
+        yield story
 
 
 def _is_idle(api: Client) -> bool:
     status = api.get("/status")
     return not status["backlog"] and not status["pending"]
+
+
+def _for_the_client(event: Json) -> RunEvent:
+    return RunEvent(
+        eventType=RunState(event["eventType"]),
+        eventTime=event["eventTime"],
+        producer=event["producer"],
+        run=Run(**event["run"]),
+        job=Job(**event["job"]),
+        inputs=[InputDataset(**each) for each in event["inputs"]],
+        outputs=[OutputDataset(**each) for each in event["outputs"]],
+    )

@@ -75,7 +75,7 @@ class Supervisor:
             if time.monotonic() > deadline:
                 raise DownriverError(f"Gave up waiting for {what}.")
 
-    def watch(self, each_tick: Callable[[], None] = lambda: None) -> None:
+    def watch(self, each_tick: Callable[[], object] = lambda: None) -> None:
         """Returns when the user asks to stop."""
         while not self.stopping.wait(0.25):
             each_tick()

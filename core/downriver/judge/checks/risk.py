@@ -28,14 +28,15 @@ def deadlines_at_risk(case: Case) -> Judgement:
     datasets = {watch.dataset for watch in watches}
     graph = upstream_graph(case.db, datasets, _NODES_EACH * len(datasets))
     attempts = recent_attempts(case.db, jobs_in(graph), RUNS_REMEMBERED)
-    forecast = Forecast(graph, attempts, case.horizon)
     warned = {
         (finding.subject_id, finding.rule)
         for finding in open_findings(case.db, datasets)
         if finding.kind is Kind.SLA_AT_RISK
     }
     for watch in watches:
-        if not (arrival := forecast.next_write(watch.dataset)):
+        # Only what lies upstream of it, or the verdict would depend on the others in the batch.
+        own = {job: attempts[job] for job in nx.descendants(graph, watch.dataset) & attempts.keys()}
+        if not (arrival := Forecast(graph, own, case.horizon).next_write(watch.dataset)):
             continue
         judgement.revisit_at(watch.dataset, min(arrival.review_at, watch.standing.due))
         is_open = (watch.dataset, rule_name(watch.suite, watch.deadline.check)) in warned

@@ -1,0 +1,68 @@
+"""Reads the description of the shop, in the folder `shop`."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from downriver.config.yaml_file import read_yaml
+
+FOLDER = Path(__file__).with_name("shop")
+DATABASE = "shop"
+DAYS_OF_HISTORY = 60
+
+
+class _Strict(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class Table(_Strict, frozen=True):
+    name: str
+    sql: str
+    by: str | None = None
+    view: bool = False
+    rows: int = 0
+    week: tuple[float, ...] = (1,) * 7
+    owner: str | None = None
+    seconds: int = 45
+    slows_by: float = 0
+    # Each is a dbt test's name and a column.
+    tests: tuple[str, ...] = ()
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+class Pipeline(_Strict, frozen=True):
+    name: str
+    tool: Literal["airflow", "dbt", "spark", "none"]
+    schedule: str
+    tables: tuple[Table, ...]
+    owner: str = ""
+    # For how long it has been running.
+    days: int = DAYS_OF_HISTORY
+    # At most, in seconds.
+    queued_for: int = 25
+
+
+class Mishap(_Strict, frozen=True):
+    table: str
+    days_ago: int = 0
+    then: str | None = None
+    error: str | None = None
+    edit: tuple[str, str] | None = None
+    slower: float = 1
+    reruns: dict[str, str] = {}
+
+
+def pipelines() -> list[Pipeline]:
+    return msgspec.convert(read_yaml(FOLDER / "pipelines.yml").data, list[Pipeline])
+
+
+def mishaps() -> list[Mishap]:
+    return msgspec.convert(read_yaml(FOLDER / "mishaps.yml").data, list[Mishap])
+
+
+def is_in_the_lake(table: str) -> bool:
+    return "." not in table

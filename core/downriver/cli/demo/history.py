@@ -1,0 +1,98 @@
+"""Lives through the shop's past with Downriver's own stages, their clock set back.
+
+Judging every run would take minutes. So they look at the SLAs each morning, and at everything
+from a mishap until all is well again.
+"""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from sqlalchemy import Engine
+
+from downriver.alerts.delivery import deliver_due
+from downriver.alerts.notify import notify_due
+from downriver.alerts.silences import add_silence
+from downriver.cli.demo.timetable import Shop
+from downriver.config.model import Config
+from downriver.findings.queries import open_findings
+from downriver.incidents.grouping import group_due
+from downriver.incidents.probe_scan import probe_due
+from downriver.ingest import log
+from downriver.ingest.envelope import canonical_event
+from downriver.ingest.projector import project_pending
+from downriver.judge.checks.scan import check_due, schedule_checks
+from downriver.judge.cycle import judge_due
+from downriver.metrics.collect import collect_due, schedule_collection
+
+_STAGES = (collect_due, check_due, judge_due, group_due, probe_due, notify_due, deliver_due)
+_DAY = timedelta(days=1)
+_MORNING = timedelta(hours=8)
+_REST = timedelta(hours=2)
+_SLAS_SINCE = timedelta(days=30)
+
+
+class History:
+    def __init__(
+        self, engine: Engine, config: Config, shop: Shop, pause: Callable[[], None]
+    ) -> None:
+        """`pause` is called between runs, and may raise to stop."""
+        self._engine, self._config, self._shop, self._pause = engine, config, shop, pause
+        self._clock = shop.opened_at
+        self._is_troubled = False
+
+    def play(self, now: datetime) -> None:
+        today = self._shop.midnight
+        morning = today - _SLAS_SINCE + _MORNING
+        self._live_until(morning)
+        with self._engine.begin() as db:
+            slas_alone = self._config.model_copy(update={"contracts": (), "reconciliations": ()})
+            schedule_checks(db, slas_alone, morning)
+        while morning < today:
+            self._live_until(morning)
+            self._project(morning)
+            check_due(self._engine, self._config, morning)
+            morning += _DAY
+        self._live_until(today)
+        self._start_monitoring(today)
+        self._live_until(now)
+        with self._engine.begin() as db:
+            schedule_checks(db, self._config, now)
+        self._look(now)
+
+    def _start_monitoring(self, at: datetime) -> None:
+        with self._engine.begin() as db:
+            schedule_collection(db, self._config, at)
+            add_silence(
+                db,
+                self._config,
+                {"dataset": "shop.raw.invoices"},
+                starts_at=at,
+                ends_at=at + 2 * _DAY,
+                comment="Suppliers are correcting last month's invoices.",
+                created_by="finance",
+            )
+
+    def _live_until(self, end: datetime) -> None:
+        for moment in self._shop.run_until(end):
+            self._pause()
+            if moment.is_unusual or (self._is_troubled and moment.at - self._clock > _REST):
+                self._look(min(moment.at, end))
+                # A mishap where data lands shows only in a later run.
+                self._is_troubled |= moment.is_unusual
+
+    def _look(self, at: datetime) -> None:
+        self._project(at := max(at, self._clock))
+        # Once more when the alerts have waited for their group.
+        self._clock = at + self._config.alerts.group_wait
+        for now in (at, self._clock):
+            while sum(stage(self._engine, self._config, now) for stage in _STAGES):
+                self._pause()
+        with self._engine.connect() as db:
+            self._is_troubled = bool(open_findings(db))
+
+    def _project(self, at: datetime) -> None:
+        events = [canonical_event(event) for event in self._shop.events_until(at)]
+        with self._engine.begin() as db:
+            log.append(db.connection.driver_connection, events)  # type: ignore[arg-type]
+        while project_pending(self._engine, at):
+            pass

@@ -1,0 +1,13 @@
+"""A run's events, in the shapes that each tool's OpenLineage integration sends."""
+
+from collections.abc import Iterable
+
+from downriver.cli.demo.producers import airflow, dbt, spark
+from downriver.cli.demo.runs import PipelineRun
+from downriver.ingest.outgoing import Json
+
+_EVENTS = {"airflow": airflow.events, "dbt": dbt.events, "spark": spark.events}
+
+
+def events_of(run: PipelineRun) -> Iterable[Json]:
+    return _EVENTS[run.pipeline.tool](run) if run.pipeline.tool in _EVENTS else ()

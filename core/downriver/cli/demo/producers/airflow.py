@@ -1,0 +1,49 @@
+"""A DAG, and a task of SQL for each table. Its SQL operator counts no rows."""
+
+from collections.abc import Iterator
+
+from downriver.cli.demo.producers.parts import Facets, Run, Tool, column_lineage, ownership
+from downriver.cli.demo.runs import PipelineRun, Step
+from downriver.ingest.outgoing import Json
+
+_AIRFLOW = Tool(
+    "AIRFLOW", "https://github.com/apache/airflow/tree/providers-openlineage/2.20.3", types={}
+)
+_NAMESPACE = "airflow-prod"
+
+
+def events(run: PipelineRun) -> Iterator[Json]:
+    dag = Run({"namespace": _NAMESPACE, "name": run.pipeline.name}, run.start, run.end, run.failed)
+    nominal: Facets = {"nominalTime": {"nominalStartTime": run.due.isoformat()}}
+    yield from _AIRFLOW.events(
+        dag,
+        "DAG",
+        job={"ownership": ownership(*(step.owner for step in run.steps))},
+        facets=nominal,
+        error=_error("task_failure" if run.failed else None),
+    )
+    for step in run.steps:
+        yield from _task(step, dag, nominal)
+
+
+def _task(step: Step, dag: Run, nominal: Facets) -> Iterator[Json]:
+    task_id, table = f"load_{step.table.short_name}", step.table.name
+    name = {"namespace": _NAMESPACE, "name": f"{dag.job['name']}.{task_id}"}
+    task = {"task_id": task_id, "operator_class": "SQLExecuteQueryOperator", "retries": 0}
+    return _AIRFLOW.events(
+        Run(name, step.start, step.end, step.failed),
+        "TASK",
+        job={
+            "ownership": ownership(step.owner),
+            "sql": {"query": f"insert into {table}\n{step.sql}"},
+        },
+        facets={**nominal, "airflow": {"task": task, "taskInstance": {"try_number": 1}}},
+        error=_error(step.error),
+        parent=dag,
+        inputs=[_AIRFLOW.dataset(*each) for each in step.inputs.items()],
+        outputs=[_AIRFLOW.dataset(table, step.columns, columnLineage=column_lineage(step))],
+    )
+
+
+def _error(message: str | None) -> Json | None:
+    return {"message": message, "programmingLanguage": "python"} if message else None

@@ -1,0 +1,108 @@
+"""What the events of all tools have in common."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+
+import sqlglot
+from openlineage.client.uuid import generate_static_uuid
+from sqlglot.lineage import lineage
+
+from downriver.cli.demo.description import DATABASE, is_in_the_lake
+from downriver.cli.demo.runs import Step
+from downriver.cli.demo.warehouse import Columns
+from downriver.ingest import outgoing
+from downriver.ingest.outgoing import Json
+
+Facets = dict[str, Json | None]
+
+
+def identity(table: str) -> Json:
+    if is_in_the_lake(table):
+        return {"namespace": "s3://shop-lake", "name": f"/{table}"}
+    return {"namespace": "postgres://warehouse:5432", "name": f"{DATABASE}.{table}"}
+
+
+def ownership(*owners: str) -> Json:
+    return {"owners": [{"name": owner} for owner in sorted(set(owners))]}
+
+
+def column_lineage(step: Step) -> Json:
+    sources = {column: _sources(step.sql, column) for column in step.columns}
+    return {
+        "fields": {
+            column: {"inputFields": [identity(table) | {"field": name} for table, name in found]}
+            for column, found in sources.items()
+            if found
+        }
+    }
+
+
+@cache
+def _sources(sql: str, column: str) -> list[tuple[str, str]]:
+    leaves = {
+        (".".join(filter(None, [node.source.db, node.source.name])), node.name.partition(".")[2])
+        for node in lineage(column, sql, schema={}, dialect="postgres").walk()
+        if isinstance(node.source, sqlglot.exp.Table)
+    }
+    return sorted(leaves)
+
+
+@dataclass(frozen=True)
+class Run:
+    job: Json
+    start: datetime
+    end: datetime
+    failed: bool
+
+    @property
+    def reference(self) -> Json:
+        """As a parent facet names it."""
+        run_id = generate_static_uuid(self.start, self.job["name"].encode())
+        return {"job": self.job, "run": {"runId": str(run_id)}}
+
+
+@dataclass(frozen=True)
+class Tool:
+    integration: str
+    producer: str
+    # How it spells PostgreSQL's types, where it has other names for them.
+    types: Mapping[str, str]
+
+    def dataset(self, table: str, columns: Columns, **facets: Json | None) -> Json:
+        fields = [
+            {"name": name, "type": self.types.get(kind, kind)} for name, kind in columns.items()
+        ]
+        return identity(table) | {"facets": self.facets(schema={"fields": fields}, **facets)}
+
+    def facets(self, **facets: Json | None) -> Json:
+        return outgoing.facets(self.producer, facets)
+
+    def events(
+        self,
+        run: Run,
+        job_type: str,
+        *,
+        job: Facets,
+        facets: Facets,
+        error: Json | None = None,
+        parent: Run | None = None,
+        inputs: Sequence[Json] = (),
+        outputs: Sequence[Json] = (),
+    ) -> Iterator[Json]:
+        """Only the last event has the datasets."""
+        kind = {"processingType": "BATCH", "integration": self.integration, "jobType": job_type}
+        facets = {**facets, "parent": parent.reference if parent else None}
+        for state, at in (("START", run.start), ("FAIL" if run.failed else "COMPLETE", run.end)):
+            ends = state != "START"
+            run_facets = self.facets(**facets, errorMessage=error if ends else None)
+            yield outgoing.event(
+                self.producer,
+                at.astimezone(UTC).isoformat(),
+                eventType=state,
+                run=run.reference["run"] | {"facets": run_facets},
+                job=run.job | {"facets": self.facets(**job, jobType=kind)},
+                inputs=list(inputs) if ends else [],
+                outputs=list(outputs) if ends else [],
+            )

@@ -1,0 +1,105 @@
+"""The shop as time passes: which pipeline runs when, and which of its events are due."""
+
+import heapq
+import itertools
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
+
+from downriver.cli.demo import description
+from downriver.cli.demo.description import DAYS_OF_HISTORY, Mishap, Pipeline
+from downriver.cli.demo.producers import events_of
+from downriver.cli.demo.runs import PipelineRun, Runner
+from downriver.cli.demo.warehouse import Warehouse
+from downriver.config.fields import next_time
+from downriver.ingest.outgoing import Json
+
+_MORNING = 8
+# One for each hour, and none with daylight saving.
+_ZONES = """
+    Pacific/Pago_Pago Pacific/Honolulu Pacific/Gambier Pacific/Pitcairn America/Phoenix
+    America/Regina America/Bogota America/La_Paz America/Sao_Paulo America/Noronha
+    Atlantic/Cape_Verde UTC Africa/Lagos Africa/Johannesburg Africa/Nairobi Asia/Dubai
+    Asia/Karachi Asia/Dhaka Asia/Bangkok Asia/Singapore Asia/Tokyo Australia/Brisbane
+    Pacific/Noumea Pacific/Tarawa"""
+
+
+def where_it_is_morning(now: datetime) -> str:
+    """The shop's time zone. So whenever the demo starts, the night's runs are just over."""
+    return next(zone for zone in _ZONES.split() if now.astimezone(ZoneInfo(zone)).hour == _MORNING)
+
+
+class Moment(NamedTuple):
+    at: datetime
+    # A mishap, a failure, or a run that somebody starts by hand.
+    is_unusual: bool
+
+
+class Shop:
+    def __init__(self, warehouse: Warehouse, now: datetime) -> None:
+        self._zone = ZoneInfo(where_it_is_morning(now))
+        self.midnight = datetime.combine(now.astimezone(self._zone).date(), time(), self._zone)
+        self.opened_at = self.midnight - timedelta(days=DAYS_OF_HISTORY)
+        self._pipelines = {each.name: each for each in description.pipelines()}
+        self._mishaps = description.mishaps()
+        self._runner = Runner(warehouse, self.opened_at.date())
+        self._unsent: list[tuple[datetime, int, Json]] = []
+        self._order = itertools.count()
+        # When each run is due, its pipeline, and whether the schedule starts it.
+        self._due: list[tuple[datetime, str, bool]] = []
+        for pipeline in self._pipelines.values():
+            warehouse.create(pipeline.tables, self.opened_at.date())
+            self._schedule(pipeline, self.midnight - timedelta(days=pipeline.days))
+
+    def run_until(self, now: datetime) -> Iterator[Moment]:
+        """Runs what is due, and pauses at the end of each run and before a rerun."""
+        while self._due[0][0] <= now:
+            due, name, is_scheduled = heapq.heappop(self._due)
+            pipeline, mishaps = self._pipelines[name], {}
+            if is_scheduled:
+                self._schedule(pipeline, due)
+                mishaps = self._mishaps_of(pipeline, due)
+            else:
+                yield Moment(due, is_unusual=True)
+            run = self._run(pipeline, due, mishaps)
+            yield Moment(run.end, run.failed or bool(mishaps) or not is_scheduled)
+
+    def run_by_hand(self, table: str, then: str, now: datetime) -> None:
+        """One task, which ends at once."""
+        pipeline, task = next(
+            (pipeline, task)
+            for pipeline in self._pipelines.values()
+            for task in pipeline.tables
+            if task.name == table
+        )
+        alone = replace(pipeline, tables=(replace(task, seconds=1),), queued_for=2)
+        due = now.astimezone(self._zone) - timedelta(seconds=3)
+        self._run(alone, due, {table: Mishap(table, then=then)})
+
+    def events_until(self, now: datetime) -> Iterator[Json]:
+        """Each event once, and none before its time."""
+        while self._unsent and self._unsent[0][0] <= now:
+            yield heapq.heappop(self._unsent)[2]
+
+    def _schedule(self, pipeline: Pipeline, after: datetime) -> None:
+        due = next_time(pipeline.schedule, after, self._zone.key).astimezone(self._zone)
+        heapq.heappush(self._due, (due, pipeline.name, True))
+
+    def _mishaps_of(self, pipeline: Pipeline, due: datetime) -> dict[str, Mishap]:
+        days_ago = (self.midnight.date() - due.date()).days
+        tables = {table.name for table in pipeline.tables}
+        return {m.table: m for m in self._mishaps if m.days_ago == days_ago and m.table in tables}
+
+    def _run(self, pipeline: Pipeline, due: datetime, mishaps: dict[str, Mishap]) -> PipelineRun:
+        run = self._runner.run(pipeline, due, mishaps)
+        for event in events_of(run):
+            at = datetime.fromisoformat(event["eventTime"])
+            heapq.heappush(self._unsent, (at, next(self._order), event))
+        for mishap in mishaps.values():
+            for name, clock in mishap.reruns.items():
+                at = datetime.combine(due.date(), time.fromisoformat(clock), self._zone)
+                heapq.heappush(self._due, (at, name, False))
+        return run
