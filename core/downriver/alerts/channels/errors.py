@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from downriver.scrub import scrubbed
+
 
 class DeliveryError(Exception):
     """Its message never holds the channel's URL, which is often the secret."""
@@ -9,6 +11,6 @@ class DeliveryError(Exception):
     def __init__(
         self, message: str, *, permanent: bool = False, retry_after: timedelta | None = None
     ) -> None:
-        super().__init__(message)
+        super().__init__(scrubbed(message))
         self.permanent = permanent
         self.retry_after = retry_after

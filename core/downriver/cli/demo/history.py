@@ -91,8 +91,9 @@ class History:
             self._is_troubled = bool(open_findings(db))
 
     def _project(self, at: datetime) -> None:
-        events = [canonical_event(event) for event in self._shop.events_until(at)]
+        entries = [log.entry(canonical_event(each).body) for each in self._shop.events_until(at)]
         with self._engine.begin() as db:
-            log.append(db.connection.driver_connection, events)  # type: ignore[arg-type]
+            if entries and (connection := db.connection.driver_connection):
+                log.append(connection, entries)
         while project_pending(self._engine, at):
             pass
