@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("scan_seconds", sa.Double(), nullable=True),
         sa.Column("followed_write", sa.DateTime(timezone=True), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("differences", JSONB(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("check_suites_dataset_id_idx", "check_suites", ["dataset_id"])

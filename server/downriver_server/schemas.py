@@ -1,13 +1,18 @@
 """The fields and schemas that resources share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from enum import Enum
 from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from downriver.store.paging import Page, Window
+from downriver.directory.listing import Filter
+from downriver.findings.model import Health, Kind
+from downriver.lineage.owners import team_named
+from downriver.store.paging import Page, Window, page_of_items
 from downriver.wording import rfc3339
+from downriver_server.context import config
 
 
 class Time(fields.AwareDateTime):
@@ -39,6 +44,67 @@ def many(schema: type[Schema]) -> fields.Nested:
     return fields.Nested(schema, many=True, required=True)
 
 
+def one(schema: type[Schema], *, nullable: bool = False) -> fields.Nested:
+    return fields.Nested(schema, required=True, allow_none=nullable)
+
+
+def word(
+    values: Iterable[str], description: str | None = None, *, nullable: bool = False
+) -> fields.String:
+    """One word of a vocabulary."""
+    choices: list[str | None] = [str(each) for each in values]
+    field = text(description, nullable=nullable)
+    field.metadata = {**field.metadata, "enum": [*choices, None] if nullable else choices}
+    return field
+
+
+def words(values: Iterable[str]) -> fields.List[str]:
+    return fields.List(word(values), required=True)
+
+
+def count(description: str | None = None, *, nullable: bool = False) -> fields.Integer:
+    metadata = {"description": description} if description else {}
+    return fields.Integer(required=True, allow_none=nullable, metadata=metadata)
+
+
+def flag(description: str | None = None) -> fields.Boolean:
+    return fields.Boolean(
+        required=True, metadata={"description": description} if description else {}
+    )
+
+
+def counts_by(name: str, values: Iterable[str]) -> type[Schema]:
+    return Schema.from_dict({str(each): count() for each in values}, name=name)
+
+
+def any_of(vocabulary: type[Enum]) -> fields.List[Any]:
+    """A filter. The key is repeated for each value."""
+    return fields.List(fields.Enum(vocabulary, by_value=True), load_default=list)
+
+
+def optional(description: str | None = None) -> fields.String:
+    return fields.String(
+        load_default=None, metadata={"description": description} if description else {}
+    )
+
+
+def bounded(default: int, most: int, description: str, least: int = 1) -> fields.Integer:
+    within = validate.Range(least, most)
+    return fields.Integer(
+        load_default=default, validate=within, metadata={"description": description}
+    )
+
+
+class Team(fields.String):
+    """A filter by team, in any spelling that the team claims."""
+
+    def __init__(self) -> None:
+        super().__init__(load_default=None)
+
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> Any:
+        return team_named(config(), super()._deserialize(value, attr, data, **kwargs))
+
+
 class NameSchema(Schema):
     id = text()
     namespace = text()
@@ -60,6 +126,9 @@ class NameQuery(PageQuery):
     namespace = fields.String(load_default=None)
     name = fields.String(load_default=None)
     q = fields.String(load_default=None, metadata={"description": "Part of a name, in any case."})
+    team = Team()
+    health = any_of(Health)
+    kind = any_of(Kind)
 
 
 def page_of(item: type[Schema]) -> type[Schema]:
@@ -71,5 +140,17 @@ def window(query: Mapping[str, Any]) -> Window:
     return Window(query["limit"], query["cursor"])
 
 
+def list_filter(query: Mapping[str, Any]) -> Filter:
+    """Of a NameQuery."""
+    same = {key: query[key] for key in ("namespace", "name", "team", "health")}
+    return Filter(search=query["q"], kinds=query["kind"], **same)
+
+
 def page(items: list[Any], of: Page[Any] | None = None) -> dict[str, Any]:
     return {"items": items, "next": of.next if of else None}
+
+
+def page_from(items: Sequence[Any], query: Mapping[str, Any]) -> dict[str, Any]:
+    """One page of a list that was read whole."""
+    found = page_of_items(items, window(query))
+    return page(found.items, found)

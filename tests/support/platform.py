@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import text
 
 from downriver.config.model import Config
+from downriver.directory.refresh import schedule_refresh
 from downriver.ingest.projector import project_pending
 from downriver.judge.checks.scan import schedule_checks
 from downriver.lineage.attributes import EPOCH
@@ -32,6 +33,7 @@ class Platform(Questions):
         self.context.config = config or Config.model_validate(sections)
         with self.engine.begin() as db:
             configure(db, self.config)
+            schedule_refresh(db)
             schedule_collection(db, self.config, now or datetime.now(UTC))
             schedule_checks(db, self.config, now or datetime.now(UTC))
 

@@ -17,6 +17,7 @@ PLANS = {
     Stage.COLLECT: Plan(SCANS, 4),
     Stage.CHECK: Plan(SCANS, 2),
     Stage.PROBE: Plan(SCANS, 1),
+    Stage.DIRECTORY: Plan(ALERTS, 1),
     Stage.JUDGE: Plan(ALERTS, 1),
     Stage.GROUP: Plan(ALERTS, 1),
     Stage.NOTIFY: Plan(ALERTS, 1),

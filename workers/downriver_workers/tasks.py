@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 from downriver.alerts.delivery import deliver_due
 from downriver.alerts.notify import notify_due
 from downriver.config.model import Config
+from downriver.directory.refresh import refresh_due
 from downriver.incidents.grouping import group_due
 from downriver.incidents.probe_scan import probe_due
 from downriver.judge.checks.scan import check_due
@@ -26,6 +27,7 @@ WORK: dict[Stage, Callable[[Engine, Config], int]] = {
     Stage.PROBE: probe_due,
     Stage.NOTIFY: notify_due,
     Stage.DELIVER: deliver_due,
+    Stage.DIRECTORY: refresh_due,
 }
 
 

@@ -1,12 +1,14 @@
 """How often each SLA was met when it was evaluated."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Date, cast, func, select
 
 from downriver.contracts.tables import sla_evaluations
 from downriver.store import bulk
+from downriver.store.columns import among
 
 KEPT_FOR = timedelta(days=400)
 
@@ -27,11 +29,19 @@ def record_evaluation(db: Connection, sla: str, at: datetime, *, met: bool) -> N
     db.execute(sla_evaluations.delete().filter_by(sla=sla).where(expired))
 
 
-def compliance_since(db: Connection, since: datetime) -> dict[str, Compliance]:
+def daily_compliance(
+    db: Connection, slas: Collection[str], since: datetime
+) -> dict[str, dict[date, Compliance]]:
+    """By the day in UTC, oldest first."""
     each = sla_evaluations.c
+    day = cast(each.at, Date)
     rows = db.execute(
-        select(each.sla, func.count(), func.count().filter(each.met))
-        .where(each.at >= since)
-        .group_by(each.sla)
+        select(each.sla, day, func.count(), func.count().filter(each.met))
+        .where(among(each.sla, slas), each.at >= since)
+        .group_by(each.sla, day)
+        .order_by(day)
     )
-    return {sla: Compliance(evaluations, met) for sla, evaluations, met in rows}
+    days: dict[str, dict[date, Compliance]] = {sla: {} for sla in slas}
+    for sla, on, evaluations, met in rows:
+        days[sla][on] = Compliance(evaluations, met)
+    return days

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from downriver.config.checks import Reconciliation
 from downriver.config.model import Config
@@ -13,7 +14,8 @@ from downriver.contracts.engine.catalog import Catalog, MissingError
 from downriver.contracts.engine.run import run_checks
 from downriver.contracts.measures import Malformed, OfWrites, TableRef
 from downriver.contracts.placement import namespace_of
-from downriver.contracts.reconcile.compare import Difference, compare
+from downriver.contracts.reconcile.compare import Comparison, compare
+from downriver.contracts.reconcile.kept import KEPT, differences_to_store
 from downriver.contracts.reconcile.result import reconciliation_check, reconciliation_result
 from downriver.contracts.suites import Suite
 from downriver.errors import DownriverError
@@ -29,6 +31,7 @@ class Execution:
     # Each source that was tried, and why it could not be reached.
     contacts: dict[str, str | None] = field(default_factory=dict)
     seconds: float = 0
+    differences: dict[str, Any] | None = None
 
     @property
     def error(self) -> str | None:
@@ -42,8 +45,11 @@ def execute(suite: Suite, config: Config, now: datetime) -> Execution:
     try:
         if suite.reconciliation:
             contacts = execution.contacts
-            result, _ = run_reconciliation(suite.reconciliation, config, now, contacts=contacts)
+            spec = suite.reconciliation
+            result, compared = run_reconciliation(spec, config, now, keep=KEPT, contacts=contacts)
             execution.results = [result]
+            if compared:
+                execution.differences = differences_to_store(spec, config, compared)
         elif suite.source and checks:
             with _connected(config, suite.source, execution.contacts) as warehouse:
                 catalog = Catalog(warehouse, suite.schema)
@@ -71,7 +77,7 @@ def run_reconciliation(
     *,
     keep: int = 0,
     contacts: dict[str, str | None] | None = None,
-) -> tuple[Result, list[Difference]]:
+) -> tuple[Result, Comparison | None]:
     contacts = {} if contacts is None else contacts
     try:
         with (
@@ -81,8 +87,8 @@ def run_reconciliation(
             found = compare(spec, origin, copy, now, keep)
     except DownriverError as error:
         outcome = Outcome.FAILED if isinstance(error, MissingError) else Outcome.ERROR
-        return Result(reconciliation_check(spec), outcome, str(error)), []
-    return reconciliation_result(spec, found), found.differences
+        return Result(reconciliation_check(spec), outcome, str(error)), None
+    return reconciliation_result(spec, found), found
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, or_, select
 
 from downriver.contracts.check import CheckKind, Outcome, Result
 from downriver.contracts.deadlines import Deadline
@@ -20,7 +20,8 @@ from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.paging import Page, Window, fetch_page
 
-_SUITES = select(check_suites, datasets.c.main_id).outerjoin(
+_LIGHT = [each for each in check_suites.c if each is not check_suites.c.differences]
+_SUITES = select(*_LIGHT, datasets.c.main_id).outerjoin(
     datasets, datasets.c.id == check_suites.c.dataset_id
 )
 
@@ -112,10 +113,26 @@ def suites_of(db: Connection, main_ids: Collection[str]) -> list[StoredSuite]:
     return _suites(db, or_(dataset_id.in_(names), dataset_id.is_(None)))
 
 
-def sla_suites(db: Connection, window: Window) -> Page[StoredSuite]:
-    query = _SUITES.where(check_suites.c.origin == SuiteOrigin.SLA)
-    page = fetch_page(db, query, [check_suites.c.label], window)
+def list_suites(
+    db: Connection,
+    window: Window,
+    origins: Collection[SuiteOrigin],
+    *,
+    label: str | None = None,
+    main_id: str | None = None,
+    among_ids: Select[str] | None = None,
+) -> Page[StoredSuite]:
+    query = _SUITES.where(among(check_suites.c.origin, origins))
+    query = query if label is None else query.where(check_suites.c.label == label)
+    query = query.where(datasets.c.main_id == main_id) if main_id else query
+    query = query if among_ids is None else query.where(datasets.c.main_id.in_(among_ids))
+    page = fetch_page(db, query, [check_suites.c.label, check_suites.c.id], window)
     return page.map(lambda row: _as(StoredSuite, row))
+
+
+def differences_of(db: Connection, suite_ids: Collection[str]) -> dict[str, Any]:
+    query = select(check_suites.c.id, check_suites.c.differences)
+    return dict(db.execute(query.where(among(check_suites.c.id, suite_ids))).all())
 
 
 def datasets_with_deadlines(db: Connection) -> set[str]:
@@ -202,7 +219,7 @@ def _suites(db: Connection, *conditions: ColumnElement[bool]) -> list[StoredSuit
 _Stored = TypeVar("_Stored", StoredSuite, StoredResult)
 
 
-def _as(kind: type[_Stored], row: Row[Any]) -> _Stored:
+def _as(kind: type[_Stored], row: Row[*tuple[Any, ...]]) -> _Stored:
     return msgspec.convert({each.name: row._mapping[each.name] for each in fields(kind)}, kind)
 
 

@@ -26,6 +26,8 @@ check_suites = Table(
     Column("followed_write", Time),
     # Why the last scan could not reach its source.
     Column("error", UserText),
+    # Of a reconciliation: the counts, and the first few rows that differ.
+    Column("differences", Json),
     Index(None, "dataset_id"),
 )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, select
 
 from downriver.findings.model import Finding, Health, Kind, Level, Severity
 from downriver.findings.tables import findings, subject_health
@@ -39,6 +39,21 @@ def findings_since(
     return _where(db, among(findings.c.subject_id, subject_ids), findings.c.evidence_at >= at)
 
 
+def open_kinds(db: Connection, subject_ids: Collection[str]) -> dict[str, list[Kind]]:
+    query = select(findings.c.subject_id, findings.c.kind).where(findings.c.resolved_at.is_(None))
+    found = set(db.execute(query.where(among(findings.c.subject_id, subject_ids))).all())
+    kinds: dict[str, list[Kind]] = {each: [] for each in subject_ids}
+    for subject_id, kind in sorted(found):
+        kinds[subject_id].append(Kind(kind))
+    return kinds
+
+
+def subjects_with(kinds: Collection[Kind]) -> Select[str]:
+    """Those with an open finding of one of these kinds, as a subquery."""
+    is_open = findings.c.resolved_at.is_(None)
+    return select(findings.c.subject_id).where(is_open, among(findings.c.kind, kinds))
+
+
 def health_of(db: Connection, subject_ids: Collection[str]) -> dict[str, Health]:
     rows = db.execute(select(subject_health).where(among(subject_health.c.subject_id, subject_ids)))
     judged = {row.subject_id: Health(row.health) for row in rows}
@@ -47,10 +62,10 @@ def health_of(db: Connection, subject_ids: Collection[str]) -> dict[str, Health]
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[StoredFinding]:
     rows = db.execute(select(findings).where(*conditions).order_by(findings.c.id))
-    return [_stored(row) for row in rows]
+    return [as_finding(row) for row in rows]
 
 
-def _stored(row: Row[Any]) -> StoredFinding:
+def as_finding(row: Row[Any]) -> StoredFinding:
     values = {field.name: getattr(row, field.name) for field in fields(StoredFinding)}
     values |= {
         "subject_type": SubjectType(row.subject_type),

@@ -3,12 +3,15 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Select, case, func, select
 
 from downriver.findings.model import Health, Kind, Level
 from downriver.findings.queries import StoredFinding, findings_since, health_of, open_findings
+from downriver.findings.tables import findings
+from downriver.store.subjects import SubjectType
 
 REMEMBERED_FOR = timedelta(days=7)
+_OF_A_WARNING, _OF_A_FAILURE, _OF_A_BREACH = 0.15, 0.5, 0.6
 
 
 def health_scores(db: Connection, ids: Collection[str], now: datetime) -> dict[str, int | None]:
@@ -21,12 +24,26 @@ def health_scores(db: Connection, ids: Collection[str], now: datetime) -> dict[s
     return {k: None if h in unjudged else round(scores[k]) for k, h in health_of(db, ids).items()}
 
 
+def worst_datasets(db: Connection, among: Select[str] | None, limit: int) -> list[str]:
+    """Those whose open findings take the most from their score."""
+    each = findings.c
+    share = case(
+        (each.level != Level.FAILING, _OF_A_WARNING),
+        (each.kind == Kind.SLA_BREACHED, _OF_A_BREACH),
+        else_=_OF_A_FAILURE,
+    )
+    query = select(each.subject_id).filter_by(subject_type=SubjectType.DATASET, resolved_at=None)
+    query = query if among is None else query.where(each.subject_id.in_(among))
+    order = (func.sum(func.ln(1.0 - share)), func.max(each.since).desc(), each.subject_id)
+    return list(db.scalars(query.group_by(each.subject_id).order_by(*order).limit(limit)))
+
+
 def _loss(finding: StoredFinding, now: datetime) -> float:
     """The share of the score that a finding takes."""
     if finding.level is not Level.FAILING:
-        share = 0.15
+        share = _OF_A_WARNING
     else:
-        share = 0.6 if finding.kind is Kind.SLA_BREACHED else 0.5
+        share = _OF_A_BREACH if finding.kind is Kind.SLA_BREACHED else _OF_A_FAILURE
     if finding.resolved_at is None:
         return share
     faded = min(max((now - finding.resolved_at) / REMEMBERED_FOR, 0), 1)

@@ -24,6 +24,7 @@ findings = Table(
     Column("opened_at", Time, nullable=False),
     Column("resolved_at", Time),
     Index(None, "subject_id", "since"),
+    Index(None, "since", "id"),
     Index("findings_open_idx", "subject_id", postgresql_where=text("resolved_at IS NULL")),
 )
 

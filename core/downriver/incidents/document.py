@@ -49,7 +49,7 @@ def incident_document(
         "url": incident_url(config, incident),
         "state": incident.state,
         "severity": incident.severity,
-        "title": shortened(cause.message.removesuffix("."), _TITLE_LENGTH),
+        "title": title_of(cause),
         "opened_at": rfc3339(incident.opened_at),
         "acknowledged_at": incident.acknowledged_at and rfc3339(incident.acknowledged_at),
         "resolved_at": incident.resolved_at and rfc3339(incident.resolved_at),
@@ -67,6 +67,10 @@ def incident_document(
         "impact": impact | {key: impact[key][:most] for key in (*lists, "owners")},
         "totals": {"findings": len(assessment.findings)} | {key: len(impact[key]) for key in lists},
     }
+
+
+def title_of(cause: Cause) -> str:
+    return shortened(cause.message.removesuffix("."), _TITLE_LENGTH)
 
 
 def incident_url(config: Config, incident: Incident) -> str:

@@ -16,7 +16,6 @@ from downriver.incidents.explanation import Cause, Explanation
 from downriver.incidents.tables import incident_findings, incident_reach, incidents
 from downriver.store import bulk
 from downriver.store.columns import among
-from downriver.store.paging import Page, Window, fetch_page
 
 
 class State(StrEnum):
@@ -63,13 +62,6 @@ def get_incident(db: Connection, incident_id: str) -> Incident:
     if incident is None:
         raise NotFoundError(f"No incident has the id {incident_id!r}.")
     return get_incident(db, str(incident.absorbed_by)) if incident.absorbed_by else incident
-
-
-def list_incidents(db: Connection, window: Window, state: str | None = None) -> Page[Incident]:
-    query = select(incidents).where(incidents.c.absorbed_by.is_(None))
-    query = query.filter_by(state=state) if state else query
-    page = fetch_page(db, query, [incidents.c.id], window, descending=True)
-    return page.map(_incident)
 
 
 def findings_of(db: Connection, incident_id: int) -> list[StoredFinding]:

@@ -1,11 +1,11 @@
 """Where the graph is probably wrong or incomplete."""
 
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, text
 
-from downriver.lineage.datasets import Dataset, dataset_namespaces
 from downriver.lineage.names import parse_namespace
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1", "0.0.0.0", "host.docker.internal"}
@@ -27,10 +27,11 @@ class UnreadSql(NamedTuple):
     problem: str
 
 
-def split_databases(db: Connection) -> list[SplitDatabase]:
+def split_databases(db: Connection, counts: Mapping[str, int]) -> list[SplitDatabase]:
     """Namespaces where one writes a table that the other only reads, or that are one local port.
 
-    Development and production also share names, but each writes its own.
+    Development and production also share names, but each writes its own. `counts` has the size
+    of each namespace.
     """
     rows = db.execute(
         text(f"""
@@ -44,7 +45,6 @@ def split_databases(db: Connection) -> list[SplitDatabase]:
             GROUP BY 1, 2""")
     )
     overlap = {(first, second): (count, one_sided) for first, second, count, one_sided in rows}
-    counts = dataset_namespaces(db)
     spaces = [parse_namespace(each) for each in sorted(counts, key=lambda each: -counts[each])]
     spaces = [space for space in spaces if "://" in space.shown and not space.holds_files]
     found = []
@@ -60,9 +60,9 @@ def split_databases(db: Connection) -> list[SplitDatabase]:
     return found
 
 
-def without_writer(db: Connection) -> list[Dataset]:
-    query = f"SELECT id, namespace, name FROM datasets d WHERE live AND NOT {_HAS_WRITER}"
-    return [Dataset(*row) for row in db.execute(text(f"{query} ORDER BY name, id"))]
+def without_writer(db: Connection, main_ids: Collection[str]) -> set[str]:
+    query = f"SELECT id FROM datasets d WHERE id = ANY(CAST(:ids AS uuid[])) AND NOT {_HAS_WRITER}"
+    return set(db.scalars(text(query), {"ids": list(main_ids)}))
 
 
 def unread_sql(db: Connection) -> list[UnreadSql]:

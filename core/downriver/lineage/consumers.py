@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Column, Connection, select
+from sqlalchemy import Column, Connection, select, union
 
 from downriver.config import lineage as sections
 from downriver.errors import NotFoundError
@@ -50,11 +50,36 @@ def list_consumers(db: Connection, window: Window, name: str | None = None) -> P
     return page.map(lambda row: Consumer._make(row[:-2]))
 
 
+def consumers_by_id(db: Connection, ids: Collection[str]) -> dict[str, Consumer]:
+    rows = db.execute(select(consumers).where(among(consumers.c.id, ids)))
+    return {row.id: Consumer(*row) for row in rows}
+
+
 def get_consumer(db: Connection, consumer_id: str) -> Consumer:
-    row = is_id(consumer_id) and db.execute(select(consumers).filter_by(id=consumer_id)).first()
-    if not row:
+    found = consumers_by_id(db, [consumer_id]).get(consumer_id) if is_id(consumer_id) else None
+    if found is None:
         raise NotFoundError(f"No consumer has the id {consumer_id!r}.")
-    return Consumer(*row)
+    return found
+
+
+def reading_something(db: Connection, ids: Collection[str]) -> set[str]:
+    consumer_id = consumer_inputs.c.consumer_id
+    return set(db.scalars(select(consumer_id).where(among(consumer_id, ids))))
+
+
+def readings(
+    db: Connection, *, main_ids: Collection[str] = (), consumer_ids: Collection[str] = ()
+) -> list[tuple[str, str]]:
+    """Each (live dataset, consumer) pair that has one of these at either end."""
+    main = datasets.alias("main")
+    pairs = (
+        select(main.c.id, consumer_inputs.c.consumer_id)
+        .select_from(consumer_inputs)
+        .join(datasets, datasets.c.id == consumer_inputs.c.dataset_id)
+        .join(main, (main.c.id == datasets.c.main_id) & main.c.live)
+    )
+    ends = (among(datasets.c.main_id, main_ids), among(consumer_inputs.c.consumer_id, consumer_ids))
+    return sorted(db.execute(union(*(pairs.where(end) for end in ends))).all())
 
 
 def inputs_of(db: Connection, consumer_ids: Collection[str]) -> set[str]:

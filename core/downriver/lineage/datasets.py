@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, func, literal_column, select, text
+from sqlalchemy import ColumnElement, Connection, Select, select, text
 
 from downriver.errors import AmbiguousNameError, NotFoundError
 from downriver.lineage.names import dataset_name, parse_namespace, without_partitions
@@ -12,7 +12,7 @@ from downriver.lineage.rules import stored_rules
 from downriver.lineage.tables import datasets
 from downriver.store.columns import among, storable
 from downriver.store.ids import is_id, stable_id
-from downriver.store.paging import Page, Window, fetch_page
+from downriver.store.paging import Page, Window, by_name, fetch_page
 from downriver.wording import listed
 
 _member = datasets.alias("member")
@@ -74,14 +74,15 @@ def find_dataset(db: Connection, name: str, namespace: str | None = None) -> Dat
     return Dataset(found[0].id, found[0].namespace, found[0].name)
 
 
-def list_datasets(
-    db: Connection,
-    window: Window,
-    *,
-    namespace: str | None = None,
-    name: str | None = None,
-    search: str | None = None,
-) -> Page[Dataset]:
+def list_datasets(db: Connection, window: Window, search: str | None = None) -> Page[Dataset]:
+    query = datasets_matching(db, None, None, search)
+    page = fetch_page(db, query, by_name(datasets.c.name, datasets.c.id), window)
+    return page.map(lambda row: Dataset._make(row[:3]))
+
+
+def datasets_matching(
+    db: Connection, namespace: str | None, name: str | None, search: str | None
+) -> Select[str, str, str]:
     query = select(*_SHOWN).where(datasets.c.live)
     if name is not None:
         query = query.where(among(datasets.c.id, _called(db, name, namespace)))
@@ -89,8 +90,7 @@ def list_datasets(
         query = query.where(_has_name(_member.c.namespace_id == parse_namespace(namespace).id))
     if search:
         query = query.where(_has_name(_member.c.name.icontains(search, autoescape=True)))
-    order = [func.left(datasets.c.name, literal_column("200"), type_=Text), datasets.c.id]
-    return fetch_page(db, query, order, window).map(lambda row: Dataset._make(row[:3]))
+    return query
 
 
 def in_namespace(db: Connection, namespace: str) -> list[Dataset]:
@@ -108,13 +108,6 @@ def in_namespace(db: Connection, namespace: str) -> list[Dataset]:
     )
     # Sorted so that a dataset's main name comes last, and wins.
     return list({row.id: Dataset(*row) for row in rows}.values())
-
-
-def dataset_namespaces(db: Connection) -> dict[str, int]:
-    shown = func.min(datasets.c.namespace)
-    query = select(shown.label("name"), func.count().label("datasets")).where(datasets.c.live)
-    rows = db.execute(query.group_by(datasets.c.namespace_id).order_by(shown))
-    return {row.name: row.datasets for row in rows}
 
 
 def dropped_at(db: Connection, main_id: str) -> datetime | None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from downriver.lineage.columns import ColumnLink
 from downriver.lineage.impact import Impact
 from downriver.lineage.owners import Owners
 from downriver.lineage.walk import Reached
@@ -43,14 +44,16 @@ def _how_reached(reached: Reached) -> dict[str, Any]:
         "held_up": reached.held_up,
         "columns": None if reached.columns is None else sorted(reached.columns),
         "column_links": [
-            {
-                "via": near,
-                "input_column": link.source,
-                "output_column": link.target,
-                "type": link.type,
-                "subtype": link.subtype,
-                "origin": link.origin,
-            }
-            for near, link in dict.fromkeys(reached.links)
+            {"via": near, **link_document(link)} for near, link in dict.fromkeys(reached.links)
         ],
+    }
+
+
+def link_document(link: ColumnLink) -> dict[str, Any]:
+    return {
+        "input_column": link.source,
+        "output_column": link.target,
+        "type": link.type,
+        "subtype": link.subtype,
+        "origin": link.origin,
     }

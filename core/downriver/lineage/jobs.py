@@ -1,16 +1,15 @@
 """Finds and lists jobs, and follows their hierarchy and order."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Text, func, literal_column, select, text
+from sqlalchemy import Connection, Select, select, text
 
 from downriver.errors import AmbiguousNameError, NotFoundError
 from downriver.lineage.names import parse_namespace
 from downriver.lineage.tables import job_dependencies, job_names, jobs
 from downriver.store.columns import among, storable
 from downriver.store.ids import is_id, stable_id
-from downriver.store.paging import Page, Window, fetch_page
 from downriver.wording import listed
 
 
@@ -39,7 +38,8 @@ def get_job(db: Connection, job_id: str) -> Job:
 
 
 def find_job(db: Connection, name: str, namespace: str | None = None) -> Job:
-    found = list_jobs(db, Window(), namespace=namespace, name=name).items
+    query = jobs_matching(namespace, name).order_by(jobs.c.namespace, jobs.c.id)
+    found = [Job(*row) for row in db.execute(query)]
     if not found:
         raise NotFoundError(f"No job is named {name!r}{f' in {namespace}' if namespace else ''}.")
     if len(found) > 1:
@@ -50,15 +50,9 @@ def find_job(db: Connection, name: str, namespace: str | None = None) -> Job:
     return found[0]
 
 
-def list_jobs(
-    db: Connection,
-    window: Window,
-    *,
-    namespace: str | None = None,
-    name: str | None = None,
-    search: str | None = None,
-    parent_id: str | None = None,
-) -> Page[Job]:
+def jobs_matching(
+    namespace: str | None, name: str | None, search: str | None = None, parent_id: str | None = None
+) -> Select[*tuple[Any, ...]]:
     query = _JOB
     if namespace is not None:
         query = query.where(jobs.c.namespace_id == parse_namespace(namespace).id)
@@ -69,14 +63,7 @@ def list_jobs(
         query = query.where(jobs.c.name.icontains(search, autoescape=True))
     if parent_id:
         query = query.where(jobs.c.parent_id == parent_id)
-    order = [func.left(jobs.c.name, literal_column("200"), type_=Text), jobs.c.id]
-    return fetch_page(db, query, order, window).map(lambda row: Job(*row[: -len(order)]))
-
-
-def job_namespaces(db: Connection) -> dict[str, int]:
-    shown = func.min(jobs.c.namespace)
-    query = select(shown.label("name"), func.count().label("jobs")).group_by(jobs.c.namespace_id)
-    return {row.name: row.jobs for row in db.execute(query.order_by(shown))}
+    return query
 
 
 def with_descendants(db: Connection, ids: Collection[str]) -> set[str]:

@@ -13,7 +13,7 @@ from downriver.lineage.datasets import names_of
 from downriver.lineage.tables import datasets, jobs, owner_claims
 from downriver.store.columns import among
 
-__all__ = ["ClaimOrigin", "Owners", "Ownership", "replace_claims"]
+__all__ = ["ClaimOrigin", "Owners", "Ownership", "replace_claims", "team_named"]
 
 # The first origin with a claim wins.
 _REASONS = {
@@ -33,11 +33,7 @@ class Owners:
     def __init__(self, db: Connection, config: Config) -> None:
         self._db = db
         self._teams = config.teams
-        self._team_by_spelling = {name.casefold(): name for name in config.teams} | {
-            spelling.casefold(): name
-            for name, team in config.teams.items()
-            for spelling in team.owners
-        }
+        self._team_by_spelling = _spellings(config)
 
     def of_datasets(self, main_ids: Collection[str]) -> dict[str, Ownership]:
         """In order: configuration, contract, facet or manifest, the writing job, its parents."""
@@ -77,6 +73,17 @@ class Owners:
     def of_consumers(self, ids: Collection[str]) -> dict[str, tuple[str, ...]]:
         rows = self._db.execute(select(owner_claims).where(among(owner_claims.c.subject_id, ids)))
         return dict.fromkeys(ids, ()) | {row.subject_id: self.teams(row.owners) for row in rows}
+
+    def of_all(
+        self, main_ids: Collection[str], job_ids: Collection[str], consumer_ids: Collection[str]
+    ) -> dict[str, tuple[str, ...]]:
+        datasets = self.of_datasets(main_ids) if main_ids else {}
+        names = {dataset: ownership.names for dataset, ownership in datasets.items()}
+        return (
+            names
+            | self.of_jobs(job_ids)
+            | (self.of_consumers(consumer_ids) if consumer_ids else {})
+        )
 
     def contract_consumers(self, main_ids: Collection[str]) -> tuple[str, ...]:
         claims = self._dataset_claims(main_ids)[ClaimOrigin.CONTRACT_CONSUMER]
@@ -120,6 +127,16 @@ class Owners:
             {"ids": list(main_ids)},
         )
         return {row.main_id: row.job_ids for row in rows}
+
+
+def team_named(config: Config, spelling: str) -> str:
+    return _spellings(config).get(spelling.casefold(), spelling)
+
+
+def _spellings(config: Config) -> dict[str, str]:
+    claimed = {each: name for name, team in config.teams.items() for each in team.owners}
+    own = {name: name for name in config.teams}
+    return {spelling.casefold(): name for spelling, name in (*own.items(), *claimed.items())}
 
 
 def _inherited(

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
+from downriver.lineage.liveness import live_at
+
 
 class Direction(Enum):
     """An edge's near and far end."""
@@ -71,7 +73,17 @@ def steps_from(
             WHERE near.main_id = ANY(CAST(:ids AS uuid[])) {not_inlined if by_column else ""}"""),
         {"ids": list(main_ids), "at": at},
     )
-    return [Step(*row) for row in rows]
+    steps = [Step(*row) for row in rows]
+    if at is None:
+        return steps
+    live = live_at(db, {step.far for step in steps if step.far}, at)
+    return [step._replace(far_is_live=step.far in live) for step in steps]
+
+
+def without_loose_ends(steps: Collection[Step]) -> list[Step]:
+    """A step with no far end says nothing where another of the same job has one."""
+    whole = {(step.near, step.job_id) for step in steps if step.far}
+    return [step for step in steps if step.far or (step.near, step.job_id) not in whole]
 
 
 def edges_of_jobs(

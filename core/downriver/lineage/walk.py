@@ -1,16 +1,14 @@
 """Walks the graph level by level, whole datasets or single columns at a time."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from sqlalchemy import Connection
 
-from downriver.lineage.columns import ColumnLink, ColumnMap, Columns, as_columns, union
-from downriver.lineage.documents import load_documents
-from downriver.lineage.liveness import live_at
-from downriver.lineage.steps import Direction, Step, steps_from
+from downriver.lineage.column_steps import ColumnSteps, far_columns
+from downriver.lineage.columns import ColumnLink, Columns, union
+from downriver.lineage.steps import Direction, Step, steps_from, without_loose_ends
 
 
 @dataclass(slots=True)
@@ -70,31 +68,14 @@ class Walk:
         by_column = self._by_column
         steps = steps_from(self._db, frontier, self._direction, self._at, by_column=by_column)
         steps.sort(key=lambda step: (self._next(step.near), step.near, step.job_id))
-        if self._at is not None:
-            live = live_at(self._db, {step.far for step in steps if step.far}, self._at)
-            steps = [step._replace(far_is_live=step.far in live) for step in steps]
         if not by_column:
             yield from ((step, None) for step in steps)
             return
-        maps = load_documents(self._db, {m for s in steps for m in s.column_maps}, ColumnMap)
-        # What one origin knows of an edge's columns holds for the same edge of another origin.
-        known: dict[tuple[str, str, str | None], set[str]] = defaultdict(set)
-        for step in steps:
-            known[step[:3]].update(step.column_maps)
-        whole_edges = {(step.near, step.job_id) for step in steps if step.far}
-        for step in steps:
-            columns = self.reached[step.near].columns
-            if step.far is None and (step.near, step.job_id) in whole_edges:
-                continue
-            if columns is None or not known[step[:3]]:
-                yield step, None
-            elif links := self._links([maps[each] for each in sorted(known[step[:3]])], columns):
+        carrying = ColumnSteps(self._db, steps, self._direction)
+        for step in without_loose_ends(steps):
+            links = carrying.links(step, self.reached[step.near].columns)
+            if links != []:
                 yield step, links
-
-    def _links(self, maps: list[ColumnMap], columns: frozenset[str]) -> list[ColumnLink]:
-        if self._direction is Direction.DOWNSTREAM:
-            return [link for each in maps for link in each.links_from(columns)]
-        return [link for each in maps for link in each.links_to(columns)]
 
     def _take(self, step: Step, links: list[ColumnLink] | None) -> str | None:
         """Returns the far dataset if it is new, or more of its columns are now affected."""
@@ -102,9 +83,7 @@ class Walk:
         self.jobs.setdefault(step.job_id, depth)
         if step.far is None:
             return None
-        downstream = self._direction is Direction.DOWNSTREAM
-        ends = (link.target if downstream else link.source for link in links or ())
-        columns = None if links is None else as_columns(ends)
+        columns = far_columns(links, self._direction)
         near = self.reached[step.near]
         via = step.near if near.live else near.via
         far = self.reached.get(step.far)

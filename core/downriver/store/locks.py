@@ -13,6 +13,7 @@ class Lock(IntEnum):
     INCIDENTS = 3
     SCHEDULE = 4
     RETENTION = 5
+    DIRECTORY = 7
 
 
 def hold(db: Connection, lock: Lock) -> None:

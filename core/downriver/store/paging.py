@@ -6,7 +6,20 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, Select, cast, literal, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Text,
+    cast,
+    column,
+    func,
+    literal,
+    literal_column,
+    tuple_,
+    union_all,
+)
 from sqlalchemy.exc import DataError
 
 from downriver.errors import DownriverError
@@ -32,23 +45,48 @@ class Page(Generic[Item]):
         return Page([convert(item) for item in self.items], self.next)
 
 
+def by_name(name: ColumnElement[str], key: ColumnElement[str]) -> list[ColumnElement[str]]:
+    """The order of the listing indexes. A whole name may be too long for an index."""
+    return [func.left(name, literal_column("200"), type_=Text), key]
+
+
 def fetch_page(
     db: Connection,
-    query: Select[Any],
+    query: Select[*tuple[Any, ...]],
     order: Sequence[ColumnElement[Any]],
     window: Window,
     *,
     descending: bool = False,
 ) -> Page[Row[Any]]:
     """`order` must be unique. Its values are appended to each row."""
+    return fetch_merged(db, [query], order, window, descending=descending)
+
+
+def fetch_merged(
+    db: Connection,
+    queries: Sequence[Select[*tuple[Any, ...]]],
+    order: Sequence[ColumnElement[Any]],
+    window: Window,
+    *,
+    descending: bool = False,
+) -> Page[Row[Any]]:
+    """A page of several lists of one shape taken as one, each of which has an index of its own."""
+    keys = [key.label(f"_key{n}") for n, key in enumerate(order)]
+    after = []
     if window.cursor:
         values = _decode(window.cursor, len(order))
         last = tuple_(*(cast(literal(v), key.type) for v, key in zip(values, order, strict=True)))
-        query = query.where(tuple_(*order) < last if descending else tuple_(*order) > last)
-    query = query.add_columns(*(key.label(f"_key{n}") for n, key in enumerate(order)))
-    query = query.order_by(*(key.desc() if descending else key for key in order))
+        after = [tuple_(*order) < last if descending else tuple_(*order) > last]
+
+    def first(query: Any, columns: Iterable[ColumnElement[Any]]) -> Any:
+        ordered = query.order_by(*(each.desc() if descending else each for each in columns))
+        return ordered.limit(window.limit + 1)
+
+    pages = [first(query.add_columns(*keys).where(*after), order) for query in queries]
+    if len(pages) > 1:
+        pages = [first(union_all(*pages), [column(key.name) for key in keys])]
     try:
-        rows = list(db.execute(query.limit(window.limit + 1)))
+        rows = list(db.execute(pages[0]))
     except DataError as error:
         if window.cursor:
             raise DownriverError(_BAD_CURSOR) from error
@@ -66,6 +104,15 @@ def page_of_names(names: Iterable[str], window: Window) -> Page[str]:
     return Page(shown, _encode(shown[-1:]) if len(rest) > len(shown) else None)
 
 
+def page_of_items(items: Sequence[Item], window: Window) -> Page[Item]:
+    """For a list that is worked out whole, in an order of its own. The cursor is a position."""
+    position = _decode(window.cursor, 1)[0] if window.cursor else "0"
+    if not (position.isascii() and position.isdigit() and len(position) < 10):
+        raise DownriverError(_BAD_CURSOR)
+    end = int(position) + window.limit
+    return Page(list(items[int(position) : end]), _encode([str(end)]) if end < len(items) else None)
+
+
 def _encode(keys: list[str]) -> str:
     return base64.urlsafe_b64encode(msgspec.json.encode(keys)).decode()
 
@@ -75,6 +122,6 @@ def _decode(cursor: str, length: int) -> list[str]:
         values = msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=list[str])
     except ValueError as error:
         raise DownriverError(_BAD_CURSOR) from error
-    if len(values) != length:
+    if len(values) != length or any("\x00" in value for value in values):
         raise DownriverError(_BAD_CURSOR)
     return values

@@ -36,6 +36,7 @@ class Stage(StrEnum):
     PROBE = "probe"
     NOTIFY = "notify"
     DELIVER = "deliver"
+    DIRECTORY = "directory"
 
 
 @dataclass(frozen=True)

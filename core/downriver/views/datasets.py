@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
-from downriver.findings.queries import health_of
+from downriver.findings.queries import health_of, open_kinds
 from downriver.findings.score import health_scores
 from downriver.lineage.attributes import Key, described
 from downriver.lineage.datasets import Dataset, dropped_at, get_dataset, last_written, names_of
@@ -19,16 +19,20 @@ _VERSIONS_PER_OBSERVER = 100
 
 
 def dataset_summaries(
-    db: Connection, config: Config, datasets: Sequence[Dataset]
+    db: Connection, config: Config, datasets: Sequence[Dataset], now: datetime
 ) -> list[dict[str, Any]]:
     ids = [dataset.id for dataset in datasets]
     ownership, health = Owners(db, config).of_datasets(ids), health_of(db, ids)
+    scores, kinds, written = health_scores(db, ids, now), open_kinds(db, ids), last_written(db, ids)
     return [
         {
             **dataset._asdict(),
             "owners": ownership[dataset.id].names,
             "owners_reason": ownership[dataset.id].reason,
             "health": health[dataset.id],
+            "health_score": scores[dataset.id],
+            "kinds": kinds[dataset.id],
+            "last_written_at": written.get(dataset.id),
         }
         for dataset in datasets
     ]
@@ -39,11 +43,9 @@ def dataset_page(db: Connection, config: Config, dataset_id: str, now: datetime)
     names = names_of(db, [dataset.id])[dataset.id]
     values, facets = described(db, [name.id for name in names])
     return {
-        **dataset_summaries(db, config, [dataset])[0],
-        "health_score": health_scores(db, [dataset.id], now)[dataset.id],
+        **dataset_summaries(db, config, [dataset], now)[0],
         "aliases": [name._asdict() for name in names if name.id != dataset.id],
         "columns": [column._asdict() for column in current_columns(db, [dataset.id])[dataset.id]],
-        "last_written_at": last_written(db, [dataset.id]).get(dataset.id),
         "dropped_at": dropped_at(db, dataset.id),
         "description": description_in(facets),
         "tags": values.get(Key.TAGS, []),
@@ -70,6 +72,8 @@ def schema_versions(db: Connection, dataset_id: str) -> list[dict[str, Any]]:
                     {
                         "kind": change.kind,
                         "column": change.column,
+                        "before": change.before and change.before._asdict(),
+                        "after": change.after and change.after._asdict(),
                         "breaking": change.breaking,
                         "message": change.describe(dataset.name),
                     }

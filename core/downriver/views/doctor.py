@@ -1,6 +1,6 @@
 """The blind spots of the graph, and what to do about each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,28 +8,38 @@ import msgspec
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
+from downriver.directory.groups import Group, Grouping, namespace_sizes
+from downriver.directory.listing import first_members
 from downriver.ingest import log
 from downriver.ingest.senders import silent_since
-from downriver.lineage.blind_spots import SplitDatabase, split_databases, unread_sql, without_writer
-from downriver.lineage.datasets import Dataset, list_datasets
-from downriver.lineage.owners import Owners
+from downriver.lineage.blind_spots import SplitDatabase, split_databases, unread_sql
+from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.neighbours import NodeType
 from downriver.store.paging import Window
 
 # Longer than a weekend, so that a weekday-only producer is not reported on Sunday.
 SILENT_AFTER = timedelta(days=3)
+_UNOWNED = Group(NodeType.DATASET, Grouping.UNOWNED)
+_UNWRITTEN = Group(NodeType.DATASET, Grouping.UNWRITTEN)
 
 
 def blind_spots(db: Connection, config: Config, now: datetime, limit: int) -> dict[str, Any]:
     def section(items: Sequence[Any], total: int | None = None) -> dict[str, Any]:
         return {"items": [item._asdict() for item in items[:limit]], "total": total or len(items)}
 
-    split = split_databases(db)
+    def datasets_in(group: Group) -> dict[str, Any]:
+        ids, total = members[group]
+        named = datasets_by_id(db, ids)
+        return section([named[each] for each in ids], total)
+
+    members = first_members(db, config, [_UNOWNED, _UNWRITTEN], limit)
+    split = split_databases(db, namespace_sizes(db, NodeType.DATASET))
     set_aside = log.set_aside_page(db, Window(limit)).items
     return {
         "split_databases": section(split),
         "aliases_to_add": _alias_lines(split, config),
-        "unowned_datasets": section(list(_unowned(db, config))),
-        "unwritten_datasets": section(without_writer(db)),
+        "unowned_datasets": datasets_in(_UNOWNED),
+        "unwritten_datasets": datasets_in(_UNWRITTEN),
         "silent_producers": section(silent_since(db, now - SILENT_AFTER)),
         "unread_sql": section(unread_sql(db)),
         "set_aside_events": section(set_aside, log.counts(db)["set_aside"]),
@@ -49,14 +59,3 @@ def _alias_lines(split: Sequence[SplitDatabase], config: Config) -> str | None:
 
     lines = [f"  {quoted(main)}: {quoted(others)}" for main, others in aliases.items()]
     return "\n".join(["aliases:", *lines])
-
-
-def _unowned(db: Connection, config: Config) -> Iterator[Dataset]:
-    owners, window = Owners(db, config), Window(5000)
-    while True:
-        page = list_datasets(db, window)
-        ownership = owners.of_datasets([dataset.id for dataset in page.items])
-        yield from (dataset for dataset in page.items if not ownership[dataset.id].names)
-        if page.next is None:
-            return
-        window = Window(window.limit, page.next)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -53,13 +54,18 @@ def impact_view(
 
 def impact_csv(impact: dict[str, Any]) -> str:
     names = {each["id"]: each["name"] for each in (impact["start"], *impact["datasets"])}
+    return rows_as_csv(
+        item | {"kind": kind, "via": names.get(item.get("via"))}
+        for kind in ("dataset", "job", "consumer")
+        for item in impact[f"{kind}s"]
+    )
+
+
+def rows_as_csv(rows: Iterable[Mapping[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(_CSV_COLUMNS)
-    for kind in ("dataset", "job", "consumer"):
-        for item in impact[f"{kind}s"]:
-            row = item | {"kind": kind, "via": names.get(item.get("via"))}
-            writer.writerow(_cell(row.get(column)) for column in _CSV_COLUMNS)
+    writer.writerows([_cell(row.get(column)) for column in _CSV_COLUMNS] for row in rows)
     return text.getvalue()
 
 

@@ -1,6 +1,7 @@
 """Jobs and runs with what they read and write."""
 
-from collections.abc import Iterable, Sequence
+import difflib
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,23 +9,35 @@ import msgspec
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
-from downriver.findings.queries import health_of
+from downriver.findings.queries import health_of, open_kinds
 from downriver.ingest import log
 from downriver.ingest.event import parse_event
+from downriver.ingest.run_code import code_of_runs
 from downriver.ingest.union import RunUnion
 from downriver.lineage.attributes import Key, described, is_deletion
 from downriver.lineage.datasets import datasets_by_id
 from downriver.lineage.jobs import Job, get_job, jobs_by_id, next_in_order
 from downriver.lineage.owners import Owners
-from downriver.lineage.runs import Role, Run, failed_children, get_run, reports_of_run
+from downriver.lineage.run_history import NewCode, new_code, newest_runs, uses_of
+from downriver.lineage.runs import Role, Run, failed_children, get_run, reports_of_run, runs_by_id
 from downriver.lineage.steps import edges_of_jobs
+from downriver.store.paging import Page, Window
 from downriver.views.datasets import description_in
+from downriver.wording import shortened
+
+_DIFF_LENGTH = 20_000
 
 
 def job_summaries(db: Connection, config: Config, jobs: Sequence[Job]) -> list[dict[str, Any]]:
     ids = [job.id for job in jobs]
     owners, health = Owners(db, config).of_jobs(ids), health_of(db, ids)
-    return [{**job._asdict(), "owners": owners[job.id], "health": health[job.id]} for job in jobs]
+    kinds, newest = open_kinds(db, ids), newest_runs(db, ids)
+    return [
+        job._asdict()
+        | {"owners": owners[job.id], "health": health[job.id], "kinds": kinds[job.id]}
+        | {"last_run": _run(newest[job.id]) if job.id in newest else None}
+        for job in jobs
+    ]
 
 
 def job_page(db: Connection, config: Config, job_id: str, at: datetime | None) -> dict[str, Any]:
@@ -52,22 +65,50 @@ def job_page(db: Connection, config: Config, job_id: str, at: datetime | None) -
 
 def run_summaries(db: Connection, runs: Sequence[Run]) -> list[dict[str, Any]]:
     failed = failed_children(db, [run.id for run in runs])
+    jobs = jobs_by_id(db, {run.job_id for run in runs})
     return [
-        msgspec.structs.asdict(run)
-        | {"run_id": run.run_id or run.id, "failed_children": failed.get(run.id, 0)}
+        _run(run) | {"job": jobs.get(run.job_id), "failed_children": failed.get(run.id, 0)}
         for run in runs
     ]
+
+
+def dataset_runs(
+    db: Connection, main_id: str, roles: Collection[str], window: Window
+) -> Page[dict[str, Any]]:
+    page = uses_of(db, main_id, roles, window)
+    found = run_summaries(db, runs_by_id(db, {use.run_id for use in page.items}))
+    runs = {run["id"]: run for run in found}
+    # A job event lists datasets too, and has no run.
+    uses = [use for use in page.items if use.run_id in runs]
+    return Page([use._asdict() | runs[use.run_id] for use in uses], page.next)
+
+
+def code_changes(db: Connection, job_id: str, window: Window) -> Page[dict[str, Any]]:
+    page = new_code(db, job_id, window)
+    runs = runs_by_id(db, {run for each in page.items for run in each[:2]})
+    code = code_of_runs(db, [run.id for run in runs if run.event_ids])
+
+    def with_diff(change: NewCode) -> dict[str, Any]:
+        if not {change.run_id, change.previous_run_id} <= code.keys():
+            return change._asdict() | {"diff": None}
+        old, new = code[change.previous_run_id].splitlines(), code[change.run_id].splitlines()
+        lines = difflib.unified_diff(old, new, "before", "after", lineterm="")
+        return change._asdict() | {"diff": shortened("\n".join(lines), _DIFF_LENGTH)}
+
+    return page.map(with_diff)
 
 
 def run_page(db: Connection, run_id: str) -> dict[str, Any]:
     """Its facets are read from the log, the only place that has them."""
     run = get_run(db, run_id)
-    union = RunUnion(map(parse_event, log.events_by_id(db, run.event_ids)))
+    # Retention may have removed its events.
+    events = [parse_event(each) for each in log.events_by_id(db, run.event_ids)]
+    union = RunUnion(events) if events else None
     reports = reports_of_run(db, run.id)
     names = datasets_by_id(db, {report.main_id for report in reports})
 
     def datasets(role: Role) -> list[dict[str, Any]]:
-        sent = union.inputs if role is Role.INPUT else union.outputs
+        sent = (union.inputs if role is Role.INPUT else union.outputs) if union else {}
         return [
             {
                 **names[report.main_id]._asdict(),
@@ -85,11 +126,15 @@ def run_page(db: Connection, run_id: str) -> dict[str, Any]:
         **run_summaries(db, [run])[0],
         "inputs": datasets(Role.INPUT),
         "outputs": datasets(Role.OUTPUT),
-        "facets": _decoded([union.run_facets]),
-        "job_facets": _decoded([union.job_facets]),
+        "facets": _decoded([union.run_facets] if union else []),
+        "job_facets": _decoded([union.job_facets] if union else []),
     }
 
 
 def _decoded(oldest_first: Iterable[dict[str, msgspec.Raw]]) -> dict[str, Any]:
     newest = {name: raw for facets in oldest_first for name, raw in facets.items()}
     return {name: msgspec.json.decode(raw) for name, raw in newest.items() if not is_deletion(raw)}
+
+
+def _run(run: Run) -> dict[str, Any]:
+    return msgspec.structs.asdict(run) | {"run_id": run.run_id or run.id}

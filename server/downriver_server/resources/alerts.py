@@ -15,17 +15,19 @@ from downriver.findings.model import Severity
 from downriver.views.alert_routes import explain_routes
 from downriver.views.alerts import alert_log, channel_states
 from downriver_server.context import config, reading
-from downriver_server.resources.incidents import AlertSchema
+from downriver_server.incident_schemas import AlertSchema
 from downriver_server.schemas import (
     NameSchema,
     PageQuery,
     Time,
     many,
     page,
+    page_from,
     page_of,
     text,
     texts,
     window,
+    word,
 )
 
 blueprint = Blueprint("alerts", __name__, description="Who was told, and who would be.")
@@ -48,7 +50,7 @@ class LoggedAlertSchema(AlertSchema):
     incident_id = text()
     title = text()
     occasion = text()
-    state = text("waiting, retrying, delivered or failed")
+    state = word(Delivery)
     next_attempt_at = Time(required=True, allow_none=True)
     log = many(AttemptSchema)
 
@@ -56,7 +58,7 @@ class LoggedAlertSchema(AlertSchema):
 class ChannelSchema(Schema):
     name = text()
     type = text()
-    state = text("ok, failing or unused, by its last attempt")
+    state = word(["ok", "failing", "unused"], "By its last attempt.")
     unsent = fields.Integer(required=True)
     last_attempt_at = Time(required=True, allow_none=True)
     error = text(nullable=True)
@@ -89,7 +91,7 @@ class EscalationStepSchema(Schema):
 class RouteSchema(Schema):
     channel = text()
     team = text(nullable=True)
-    role = text("cause or affected")
+    role = word(["cause", "affected"])
     reason = text()
     hidden_by = text("The silence or maintenance window in force now.", nullable=True)
     remind_every = fields.TimeDelta(required=True, allow_none=True)
@@ -100,7 +102,7 @@ class RoutesSchema(Schema):
     dataset = fields.Nested(NameSchema, required=True, allow_none=True)
     job = fields.Nested(NameSchema, required=True, allow_none=True)
     kind = text()
-    severity = text()
+    severity = word(Severity)
     owners = texts()
     owners_reason = text()
     recipients = many(RouteSchema)
@@ -139,8 +141,9 @@ def post_sample(body: dict[str, Any]) -> dict[str, Any]:
 
 
 @blueprint.get("/channels")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, page_of(ChannelSchema))
-def get_channels() -> dict[str, Any]:
+def get_channels(query: dict[str, Any]) -> dict[str, Any]:
     """List the channels, and whether each works."""
     with reading() as db:
-        return page(channel_states(db, config()))
+        return page_from(channel_states(db, config()), query)

@@ -6,22 +6,40 @@ from typing import Any
 
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields, validate
+from sqlalchemy import Connection
 
+from downriver.contracts.check import Outcome
+from downriver.contracts.reconcile.compare import Mismatch
+from downriver.contracts.stored import StoredSuite, list_suites
+from downriver.contracts.suites import SuiteOrigin
+from downriver.directory.groups import owned_by
 from downriver.findings.model import Severity
-from downriver.views.checks import checks_of_dataset, sla_summaries, sla_violations
+from downriver.lineage.datasets import get_dataset
+from downriver.store.paging import Page
+from downriver.views.checks import checks_of_dataset, suite_summaries
 from downriver.views.gate import data_gate
+from downriver.views.slas import sla_summaries, sla_violations
 from downriver_server.context import config, reading
-from downriver_server.resources.incidents import IncidentSchema
+from downriver_server.incident_schemas import IncidentSchema
 from downriver_server.schemas import (
     NameSchema,
     PageQuery,
+    Team,
     Time,
+    any_of,
+    count,
+    counts_by,
+    flag,
     many,
+    one,
+    optional,
     page,
+    page_from,
     page_of,
     text,
     texts,
     window,
+    word,
 )
 
 blueprint = Blueprint("checks", __name__, description="Rules that people declared.")
@@ -29,11 +47,11 @@ blueprint = Blueprint("checks", __name__, description="Rules that people declare
 
 class CheckSchema(Schema):
     name = text()
-    origin = text("contract, sla, reconciliation or manifest")
+    origin = word(SuiteOrigin)
     declared_in = text("A file, or a name in downriver.yml.")
     column = text(nullable=True)
     kind = text()
-    result = text("passed, warning, failed, error or skipped")
+    result = word(Outcome)
     observed = fields.Float(required=True, allow_none=True)
     message = text()
     checked_at = Time(
@@ -41,7 +59,75 @@ class CheckSchema(Schema):
     )
 
 
-class SlasQuery(PageQuery):
+class _SuitesQuery(PageQuery):
+    dataset_id = optional()
+    team = Team()
+
+
+class ContractsQuery(_SuitesQuery):
+    origin = any_of(SuiteOrigin)
+
+
+class DifferingValueSchema(Schema):
+    column = text()
+    origin = text(nullable=True)
+    copy = text(nullable=True)
+    withheld = flag("A source's settings keep its values from being stored.")
+
+
+class DifferingRowSchema(Schema):
+    mismatch = word(Mismatch)
+    key = fields.List(fields.String(allow_none=True), required=True)
+    values = many(DifferingValueSchema)
+
+
+class DifferencesSchema(Schema):
+    origin_source = text()
+    origin_table = text()
+    origin_rows = count()
+    copy_rows = count()
+    key_columns = texts()
+    counts = one(counts_by("MismatchCounts", Mismatch))
+    is_lower_bound = flag("Too much differed to compare it all.")
+    rows = many(DifferingRowSchema)
+
+
+class ContractSchema(Schema):
+    id = text()
+    origin = word(SuiteOrigin)
+    declared_in = text("A file, or a name in downriver.yml.")
+    source = text(nullable=True)
+    table = text("Null where its checks name no one table.", nullable=True)
+    dataset = one(NameSchema, nullable=True)
+    result = word(Outcome, "The worst of its checks.")
+    counts = one(counts_by("ResultCounts", Outcome))
+    message = text("Of the worst check, or why the source could not be read.", nullable=True)
+    checked_at = Time(required=True, allow_none=True)
+    differences = one(DifferencesSchema, nullable=True)
+
+
+class DeadlineSchema(Schema):
+    check = text()
+    due_at = Time(required=True)
+    missed = flag()
+    last_arrived_at = Time(required=True, allow_none=True)
+
+
+class ArrivalSchema(Schema):
+    estimated_at = Time(required=True)
+    path = many(NameSchema)
+    blocker = one(NameSchema, nullable=True)
+    trouble = text("Completes a sentence that begins with the blocker's name.", nullable=True)
+
+
+class ComplianceDaySchema(Schema):
+    day = fields.Date(required=True)
+    evaluations = count()
+    met = count()
+
+
+class SlasQuery(_SuitesQuery):
+    name = optional()
     days = fields.Integer(
         load_default=30,
         validate=validate.Range(1, 400),
@@ -54,7 +140,7 @@ class SlaSchema(Schema):
     table = text()
     dataset = fields.Nested(NameSchema, required=True, allow_none=True)
     schedule = text(nullable=True)
-    state = text("met, at_risk, breached or unknown")
+    state = word(["met", "at_risk", "breached", "unknown"])
     checked_at = Time(required=True, allow_none=True)
     checks = many(CheckSchema)
     risks = texts("For each deadline at risk, its blocker and the estimate.")
@@ -64,6 +150,9 @@ class SlaSchema(Schema):
         metadata={"description": "The share of evaluations at which every check passed."},
     )
     evaluations = fields.Integer(required=True)
+    days = many(ComplianceDaySchema)
+    deadlines = many(DeadlineSchema)
+    arrival = one(ArrivalSchema, nullable=True)
 
 
 class ViolationsQuery(PageQuery):
@@ -96,11 +185,23 @@ class GateSchema(Schema):
 
 
 @blueprint.get("/datasets/<dataset_id>/checks")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, page_of(CheckSchema))
-def get_checks(dataset_id: str) -> dict[str, Any]:
+def get_checks(query: dict[str, Any], dataset_id: str) -> dict[str, Any]:
     """The newest result of each of a dataset's checks."""
     with reading() as db:
-        return page(checks_of_dataset(db, dataset_id, datetime.now(UTC)))
+        return page_from(checks_of_dataset(db, dataset_id, datetime.now(UTC)), query)
+
+
+@blueprint.get("/contracts")
+@blueprint.arguments(ContractsQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(ContractSchema))
+def get_contracts(query: dict[str, Any]) -> dict[str, Any]:
+    """List contracts and reconciliations, once for each of their tables."""
+    origins = query["origin"] or [SuiteOrigin.CONTRACT, SuiteOrigin.RECONCILIATION]
+    with reading() as db:
+        found = _suites(db, query, origins)
+        return page(suite_summaries(db, found.items, datetime.now(UTC)), found)
 
 
 @blueprint.get("/slas")
@@ -109,8 +210,10 @@ def get_checks(dataset_id: str) -> dict[str, Any]:
 def get_slas(query: dict[str, Any]) -> dict[str, Any]:
     """List SLAs by name, with their state and compliance."""
     with reading() as db:
-        found = sla_summaries(db, config(), datetime.now(UTC), query["days"], window(query))
-        return page(found.items, found)
+        found = _suites(db, query, [SuiteOrigin.SLA])
+        return page(
+            sla_summaries(db, config(), found.items, datetime.now(UTC), query["days"]), found
+        )
 
 
 @blueprint.get("/sla-violations")
@@ -130,3 +233,11 @@ def get_gate(query: dict[str, Any]) -> dict[str, Any]:
     """The open incidents of a dataset and of everything upstream of it."""
     with reading() as db:
         return data_gate(db, config(), query["name"], query["namespace"], query["severity"])
+
+
+def _suites(db: Connection, query: dict[str, Any], origins: list[SuiteOrigin]) -> Page[StoredSuite]:
+    main_id = query["dataset_id"] and get_dataset(db, query["dataset_id"]).id
+    owned = owned_by(query["team"])
+    return list_suites(
+        db, window(query), origins, label=query.get("name"), main_id=main_id, among_ids=owned
+    )

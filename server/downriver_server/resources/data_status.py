@@ -7,13 +7,26 @@ from typing import Any
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields
 
+from downriver.findings.model import Severity
+from downriver.incidents.harm import Harm
 from downriver.lineage.consumers import get_consumer, inputs_of, list_consumers
-from downriver.lineage.datasets import get_dataset
+from downriver.lineage.datasets import datasets_by_id, get_dataset
 from downriver.lineage.owners import Owners
 from downriver.views.data_status import data_status
 from downriver_server.context import config, reading
 from downriver_server.resources.impact import ConsumerSchema
-from downriver_server.schemas import PageQuery, Time, many, page, page_of, text, texts, window
+from downriver_server.schemas import (
+    NameSchema,
+    PageQuery,
+    Time,
+    many,
+    page,
+    page_of,
+    text,
+    texts,
+    window,
+    word,
+)
 
 blueprint = Blueprint("data status", __name__, description="Known problems, for readers of data.")
 
@@ -22,18 +35,22 @@ class ConsumersQuery(PageQuery):
     name = fields.String(load_default=None)
 
 
+class ConsumerDetailSchema(ConsumerSchema):
+    inputs = many(NameSchema)
+
+
 class KnownProblemSchema(Schema):
     id = text("The incident's.")
     url = text()
-    state = text("bad_data, not_refreshed or at_risk")
-    severity = text()
+    state = word(Harm)
+    severity = word(Severity)
     since = Time(required=True)
     cause = text()
     owners = texts()
 
 
 class DataStatusSchema(Schema):
-    state = text("no_known_problem, or the worst state of its incidents")
+    state = word(["no_known_problem", *Harm], "The worst state of its incidents.")
     message = text("For the people who read the data.")
     health_score = fields.Integer(required=True, allow_none=True)
     incidents = many(KnownProblemSchema)
@@ -48,6 +65,17 @@ def get_consumers(query: dict[str, Any]) -> dict[str, Any]:
         found = list_consumers(db, window(query), query["name"])
         owners = Owners(db, config()).of_consumers([each.id for each in found.items])
     return page([{**each._asdict(), "owners": owners[each.id]} for each in found.items], found)
+
+
+@blueprint.get("/consumers/<consumer_id>")
+@blueprint.response(HTTPStatus.OK, ConsumerDetailSchema)
+def get_one_consumer(consumer_id: str) -> dict[str, Any]:
+    """One consumer, with what it reads."""
+    with reading() as db:
+        consumer = get_consumer(db, consumer_id)
+        inputs = datasets_by_id(db, inputs_of(db, [consumer.id]), live_only=True).values()
+        owners = Owners(db, config()).of_consumers([consumer.id])[consumer.id]
+    return consumer._asdict() | {"owners": owners, "inputs": sorted(inputs, key=lambda d: d.name)}
 
 
 @blueprint.get("/consumers/<consumer_id>/status")

@@ -7,20 +7,29 @@ from typing import Any
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields
 
-from downriver.lineage.datasets import list_datasets
+from downriver.directory.listing import find_datasets
+from downriver.findings.model import Health, Kind
+from downriver.lineage.schema_diff import ChangeKind
 from downriver.views.datasets import dataset_page, dataset_summaries, schema_versions
 from downriver_server.context import config, reading
 from downriver_server.schemas import (
     NameQuery,
     NameSchema,
+    PageQuery,
     TagSchema,
     Time,
+    count,
+    list_filter,
     many,
+    one,
     page,
+    page_from,
     page_of,
     text,
     texts,
     window,
+    word,
+    words,
 )
 
 blueprint = Blueprint("datasets", __name__, description="Tables, files and topics.")
@@ -28,7 +37,10 @@ blueprint = Blueprint("datasets", __name__, description="Tables, files and topic
 
 class DatasetSchema(NameSchema):
     owners = texts()
-    health = text("ok, warning, failing, learning or unknown")
+    health = word(Health)
+    health_score = count("From 0 to 100. Null until it is judged.", nullable=True)
+    kinds = words(Kind)
+    last_written_at = Time(required=True, allow_none=True)
 
 
 class ColumnSchema(Schema):
@@ -38,10 +50,8 @@ class ColumnSchema(Schema):
 
 class DatasetDetailSchema(DatasetSchema):
     owners_reason = text(nullable=True)
-    health_score = fields.Integer(required=True, allow_none=True)
     aliases = many(NameSchema)
     columns = many(ColumnSchema)
-    last_written_at = Time(required=True, allow_none=True)
     dropped_at = Time(required=True, allow_none=True)
     description = text(nullable=True)
     tags = many(TagSchema)
@@ -49,8 +59,10 @@ class DatasetDetailSchema(DatasetSchema):
 
 
 class ColumnChangeSchema(Schema):
-    kind = text("added, removed, renamed, retyped or widened")
+    kind = word(ChangeKind)
     column = text()
+    before = one(ColumnSchema, nullable=True)
+    after = one(ColumnSchema, nullable=True)
     breaking = fields.Boolean(required=True)
     message = text()
 
@@ -68,10 +80,8 @@ class ColumnsVersionSchema(Schema):
 def get_datasets(query: dict[str, Any]) -> dict[str, Any]:
     """List live datasets. Any alias finds its dataset."""
     with reading() as db:
-        found = list_datasets(
-            db, window(query), namespace=query["namespace"], name=query["name"], search=query["q"]
-        )
-        return page(dataset_summaries(db, config(), found.items), found)
+        found = find_datasets(db, window(query), list_filter(query))
+        return page(dataset_summaries(db, config(), found.items, datetime.now(UTC)), found)
 
 
 @blueprint.get("/datasets/<dataset_id>")
@@ -83,8 +93,9 @@ def get_dataset(dataset_id: str) -> dict[str, Any]:
 
 
 @blueprint.get("/datasets/<dataset_id>/schemas")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, page_of(ColumnsVersionSchema))
-def get_schema_versions(dataset_id: str) -> dict[str, Any]:
+def get_schema_versions(query: dict[str, Any], dataset_id: str) -> dict[str, Any]:
     """The history of a dataset's columns, newest first."""
     with reading() as db:
-        return page(schema_versions(db, dataset_id))
+        return page_from(schema_versions(db, dataset_id), query)

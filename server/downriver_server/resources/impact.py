@@ -7,13 +7,40 @@ from flask import Response, jsonify, request
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields, validate
 
+from downriver.errors import DownriverError
+from downriver.findings.model import Health
+from downriver.incidents.harm import Harm
 from downriver.lineage.impact import DEFAULT_LIMIT
+from downriver.lineage.neighbours import NodeType
 from downriver.lineage.steps import Direction
-from downriver.views.impact import impact_csv, impact_view
+from downriver.views.graph import start_node
+from downriver.views.impact import impact_csv, impact_view, rows_as_csv
+from downriver.views.impact_rows import RowFilter, table_from, table_of_incident
 from downriver_server.context import config, reading
-from downriver_server.schemas import NameSchema, Time, many, text, texts
+from downriver_server.schemas import (
+    NameSchema,
+    PageQuery,
+    Team,
+    Time,
+    any_of,
+    count,
+    flag,
+    many,
+    one,
+    optional,
+    page_from,
+    text,
+    texts,
+    word,
+)
 
 blueprint = Blueprint("impact", __name__, description="Walks of the lineage graph.")
+
+DIRECTIONS = {each.name.lower(): each for each in Direction}
+
+
+def direction_field() -> fields.String:
+    return fields.String(load_default="downstream", validate=validate.OneOf(DIRECTIONS))
 
 
 class ImpactQuery(Schema):
@@ -27,13 +54,35 @@ class ImpactQuery(Schema):
     format = fields.String(validate=validate.OneOf(["json", "csv"]))
 
 
-class ColumnLinkSchema(Schema):
-    via = text("The dataset at the link's nearer end.")
+class ImpactRowsQuery(PageQuery):
+    dataset_id = optional("Where to start: this, job_id or incident_id.")
+    job_id = optional()
+    incident_id = optional()
+    column = optional()
+    direction = direction_field()
+    depth = fields.Integer(load_default=None, validate=validate.Range(min=0))
+    at = Time(load_default=None)
+    type = any_of(NodeType)
+    health = any_of(Health)
+    team = Team()
+    q = optional("Part of a name, in any case.")
+    format = fields.String(
+        load_default="json",
+        validate=validate.OneOf(["json", "csv"]),
+        metadata={"description": "CSV has every row that passes the filters."},
+    )
+
+
+class LinkSchema(Schema):
     input_column = text("Null: any column.", nullable=True)
     output_column = text("Null: every row, as with a filter or a join.", nullable=True)
     type = text("DIRECT or INDIRECT")
     subtype = text(nullable=True)
     origin = text()
+
+
+class ColumnLinkSchema(LinkSchema):
+    via = text("The dataset at the link's nearer end.")
 
 
 class ImpactDatasetSchema(NameSchema):
@@ -47,7 +96,7 @@ class ImpactDatasetSchema(NameSchema):
     columns = texts("Null where it is the whole dataset, or unknown.", nullable=True)
     column_links = many(ColumnLinkSchema)
     owners = texts()
-    health = fields.String()
+    health = fields.String(metadata={"enum": [each.value for each in Health]})
 
 
 class ImpactJobSchema(NameSchema):
@@ -71,6 +120,23 @@ class ImpactSchema(Schema):
     goes_deeper = fields.Boolean(required=True, metadata={"description": "`depth` cut it."})
 
 
+class ImpactRowSchema(NameSchema):
+    type = word(NodeType)
+    depth = count("Null for a job or consumer.", nullable=True)
+    via = one(NameSchema, nullable=True)
+    columns = texts(nullable=True)
+    owners = texts()
+    health = word(Health)
+    state = word(Harm, "What the incident has done to it.", nullable=True)
+
+
+class ImpactRowsSchema(Schema):
+    items = many(ImpactRowSchema)
+    next = text(nullable=True)
+    total = count("Of the rows that pass the filters.")
+    truncated = flag(f"The walk stopped at {DEFAULT_LIMIT:,} datasets.")
+
+
 @blueprint.get("/impact")
 @blueprint.arguments(ImpactQuery, location="query")
 @blueprint.response(HTTPStatus.OK, ImpactSchema)
@@ -87,6 +153,29 @@ def get_upstream(query: dict[str, Any]) -> Response:
     return _walk(Direction.UPSTREAM, query)
 
 
+@blueprint.get("/impact-rows")
+@blueprint.arguments(ImpactRowsQuery, location="query")
+@blueprint.response(HTTPStatus.OK, ImpactRowsSchema)
+def get_impact_rows(query: dict[str, Any]) -> Response | dict[str, Any]:
+    """An impact as a table to filter and page: consumers, then datasets and jobs, nearest first."""
+    starts = {key: query[key] for key in ("dataset_id", "job_id")}
+    if sum(each is not None for each in (*starts.values(), query["incident_id"])) != 1:
+        raise DownriverError("Give one of dataset_id, job_id and incident_id.")
+    with reading() as db:
+        if query["incident_id"] is not None:
+            table = table_of_incident(db, config(), query["incident_id"])
+        else:
+            node = start_node(db, **starts, column=[query["column"]] if query["column"] else ())
+            direction = DIRECTIONS[query["direction"]]
+            table = table_from(db, config(), node, direction, query["depth"], query["at"])
+    wanted = RowFilter(query["type"], query["health"], query["team"], query["q"])
+    rows = list(filter(wanted.keeps, table.rows))
+    if query["format"] == "csv":
+        cells = (r._asdict() | {"kind": r.type, "via": r.via and r.via.name} for r in rows)
+        return _as_file(rows_as_csv(cells), table.truncated)
+    return page_from(rows, query) | {"total": len(rows), "truncated": table.truncated}
+
+
 def _walk(direction: Direction, query: dict[str, Any]) -> Response:
     accepted = request.accept_mimetypes.best_match(["application/json", "text/csv"])
     wants_csv = query.pop("format", "csv" if accepted == "text/csv" else "json") == "csv"
@@ -95,7 +184,11 @@ def _walk(direction: Direction, query: dict[str, Any]) -> Response:
     if not wants_csv:
         # Dumping thousands of datasets through the schema would take longer than the walk.
         return jsonify(impact)
-    response = Response(impact_csv(impact), mimetype="text/csv")
+    return _as_file(impact_csv(impact), impact["truncated"])
+
+
+def _as_file(csv: str, truncated: bool) -> Response:
+    response = Response(csv, mimetype="text/csv")
     response.headers["Content-Disposition"] = 'attachment; filename="impact.csv"'
-    response.headers["Downriver-Truncated"] = str(impact["truncated"]).lower()
+    response.headers["Downriver-Truncated"] = str(truncated).lower()
     return response

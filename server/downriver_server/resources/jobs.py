@@ -4,11 +4,22 @@ from http import HTTPStatus
 from typing import Any
 
 from flask_smorest import Blueprint
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, validate
 
-from downriver.lineage.jobs import get_job, list_jobs
-from downriver.lineage.runs import child_runs, get_run, runs_of_job
-from downriver.views.jobs import job_page, job_summaries, run_page, run_summaries
+from downriver.directory.listing import find_jobs
+from downriver.findings.model import Health, Kind
+from downriver.lineage.datasets import get_dataset
+from downriver.lineage.jobs import get_job
+from downriver.lineage.origins import Origin
+from downriver.lineage.runs import Role, RunState, child_runs, get_run, runs_of_job
+from downriver.views.jobs import (
+    code_changes,
+    dataset_runs,
+    job_page,
+    job_summaries,
+    run_page,
+    run_summaries,
+)
 from downriver_server.context import config, reading
 from downriver_server.schemas import (
     NameQuery,
@@ -16,15 +27,22 @@ from downriver_server.schemas import (
     PageQuery,
     TagSchema,
     Time,
+    count,
+    list_filter,
     many,
+    one,
     page,
     page_of,
     text,
     texts,
     window,
+    word,
+    words,
 )
 
 blueprint = Blueprint("jobs", __name__, description="Jobs and their runs.")
+
+_ROLES = (Role.INPUT.value, Role.OUTPUT.value)
 
 
 class JobsQuery(NameQuery):
@@ -35,9 +53,23 @@ class JobQuery(Schema):
     at = Time(load_default=None, metadata={"description": "The edges as they stood then."})
 
 
+class BriefRunSchema(Schema):
+    id = text()
+    run_id = text("As it was sent.")
+    job_id = text()
+    parent_id = text(nullable=True)
+    state = word(RunState)
+    started_at = Time(required=True, allow_none=True)
+    ended_at = Time(required=True, allow_none=True)
+    nominal_at = Time(required=True, allow_none=True)
+    error = text(nullable=True)
+
+
 class JobSchema(NameSchema):
     owners = texts()
-    health = text()
+    health = word(Health)
+    kinds = words(Kind)
+    last_run = one(BriefRunSchema, nullable=True)
     parent_id = text(nullable=True)
     integration = text(nullable=True)
     type = text(nullable=True)
@@ -46,7 +78,7 @@ class JobSchema(NameSchema):
 class EdgeSchema(Schema):
     input_id = text(nullable=True)
     output_id = text(nullable=True)
-    origin = text("event, sql, manifest or declaration")
+    origin = word(Origin)
     valid_from = Time(required=True)
 
 
@@ -61,17 +93,26 @@ class JobDetailSchema(JobSchema):
     facets = fields.Dict(required=True)
 
 
-class RunSchema(Schema):
-    id = text()
-    run_id = text("As it was sent.")
-    job_id = text()
-    parent_id = text(nullable=True)
-    state = text("running, completed, failed, aborted, skipped or unknown")
-    started_at = Time(required=True, allow_none=True)
-    ended_at = Time(required=True, allow_none=True)
-    nominal_at = Time(required=True, allow_none=True)
-    error = text(nullable=True)
-    failed_children = fields.Integer(required=True)
+class RunSchema(BriefRunSchema):
+    job = one(NameSchema, nullable=True)
+    failed_children = count()
+
+
+class DatasetRunsQuery(PageQuery):
+    role = fields.String(load_default=None, validate=validate.OneOf(_ROLES))
+
+
+class DatasetRunSchema(RunSchema):
+    role = word(_ROLES)
+    rows = count(nullable=True)
+    bytes = count(nullable=True)
+
+
+class CodeChangeSchema(Schema):
+    at = Time(required=True)
+    run_id = text("The first run of the new code.")
+    previous_run_id = text()
+    diff = text("A unified diff. Null once retention has removed the code.", nullable=True)
 
 
 class RunDatasetSchema(NameSchema):
@@ -97,14 +138,8 @@ _Runs = page_of(RunSchema)
 def get_jobs(query: dict[str, Any]) -> dict[str, Any]:
     """List jobs."""
     with reading() as db:
-        found = list_jobs(
-            db,
-            window(query),
-            namespace=query["namespace"],
-            name=query["name"],
-            search=query["q"],
-            parent_id=query["parent_id"] and get_job(db, query["parent_id"]).id,
-        )
+        parent_id = query["parent_id"] and get_job(db, query["parent_id"]).id
+        found = find_jobs(db, window(query), list_filter(query), parent_id)
         return page(job_summaries(db, config(), found.items), found)
 
 
@@ -143,3 +178,24 @@ def get_child_runs(query: dict[str, Any], run_id: str) -> dict[str, Any]:
     with reading() as db:
         found = child_runs(db, get_run(db, run_id.lower()).id, window(query))
         return page(run_summaries(db, found.items), found)
+
+
+@blueprint.get("/jobs/<job_id>/code-changes")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(CodeChangeSchema))
+def get_code_changes(query: dict[str, Any], job_id: str) -> dict[str, Any]:
+    """List the times at which a job began to run other code, newest first."""
+    with reading() as db:
+        found = code_changes(db, get_job(db, job_id).id, window(query))
+        return page(found.items, found)
+
+
+@blueprint.get("/datasets/<dataset_id>/runs")
+@blueprint.arguments(DatasetRunsQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(DatasetRunSchema))
+def get_dataset_runs(query: dict[str, Any], dataset_id: str) -> dict[str, Any]:
+    """List the runs that wrote or read a dataset, newest first."""
+    roles = [query["role"]] if query["role"] else _ROLES
+    with reading() as db:
+        found = dataset_runs(db, get_dataset(db, dataset_id).id, roles, window(query))
+        return page(found.items, found)

@@ -6,19 +6,46 @@ from typing import Any
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields, validate
 
-from downriver.config.monitoring import Method, Metric, Sensitivity
+from downriver.config.monitoring import Method, Metric, Period, Sensitivity
+from downriver.detectors.verdict import Status
 from downriver.errors import NotFoundError
+from downriver.findings.model import Kind, Level
 from downriver.lineage.datasets import get_dataset
 from downriver.metrics.model import Origin
 from downriver.metrics.scans import list_scans
 from downriver.store.subjects import SubjectType
 from downriver.views.metrics import Wanted, list_metrics, metric_history, source_summaries
 from downriver_server.context import config, reading
-from downriver_server.schemas import PageQuery, Time, many, page, page_of, text, texts, window
+from downriver_server.schemas import (
+    PageQuery,
+    Time,
+    many,
+    page,
+    page_from,
+    page_of,
+    text,
+    texts,
+    window,
+    word,
+)
 
 blueprint = Blueprint("metrics", __name__, description="Metric history, and what collects it.")
 
 _TUNING: tuple[str, ...] = ("method", "sensitivity", "threshold")
+_CATEGORIES = {
+    "counts": {"type": "object", "additionalProperties": {"type": "integer"}},
+    "other": {"type": "integer"},
+    "examples": {"type": "array", "items": {"type": "string"}},
+}
+_DETAIL = {
+    "description": "A day's rows by hour, the hour of rows_so_far, or rows by category.",
+    "oneOf": [
+        {"type": "array", "items": {"type": "integer"}},
+        {"type": "integer"},
+        {"type": "object", "properties": _CATEGORIES, "required": list(_CATEGORIES)},
+        {"type": "null"},
+    ],
+}
 
 
 def _number() -> fields.Float:
@@ -46,11 +73,11 @@ class ScansQuery(PageQuery):
 
 
 class _SeriesSchema(Schema):
-    metric = text()
+    metric = word(Metric)
     column = text(nullable=True)
-    origin = text("events, catalog or monitor")
+    origin = word(Origin)
     job_id = text("The job that reported it.", nullable=True)
-    period = text("day or hour; null where each point is a moment", nullable=True)
+    period = word(Period, "Null where each point is a moment.", nullable=True)
     timezone = text(nullable=True)
 
 
@@ -64,12 +91,8 @@ class PointSchema(Schema):
     until = Time(required=True)
     value = fields.Float(required=True)
     rows = fields.Integer(required=True, allow_none=True)
-    detail = fields.Raw(
-        required=True, allow_none=True, metadata={"description": "Rows by hour, or by category."}
-    )
-    status = text(
-        "ok, warning, failing, learning, open or excluded; null if only recorded", nullable=True
-    )
+    detail = fields.Raw(required=True, metadata=_DETAIL)
+    status = word([*Status, "open", "excluded"], "Null if it is only recorded.", nullable=True)
     reason = text(nullable=True)
     expected = _number()
     low = _number()
@@ -78,8 +101,8 @@ class PointSchema(Schema):
 
 class MetricFindingSchema(Schema):
     id = text()
-    kind = text()
-    level = text()
+    kind = word(Kind)
+    level = word(Level)
     message = text()
     observed = _number()
     expected = _number()
@@ -119,11 +142,12 @@ _Metrics = page_of(MetricSchema)
 
 
 @blueprint.get("/datasets/<dataset_id>/metrics")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, _Metrics)
-def get_dataset_metrics(dataset_id: str) -> dict[str, Any]:
+def get_dataset_metrics(query: dict[str, Any], dataset_id: str) -> dict[str, Any]:
     """List the metrics of a dataset and its columns."""
     with reading() as db:
-        return page(list_metrics(db, config(), SubjectType.DATASET, dataset_id))
+        return page_from(list_metrics(db, config(), SubjectType.DATASET, dataset_id), query)
 
 
 @blueprint.get("/datasets/<dataset_id>/metrics/<metric>")
@@ -135,11 +159,12 @@ def get_dataset_metric(query: dict[str, Any], dataset_id: str, metric: str) -> d
 
 
 @blueprint.get("/jobs/<job_id>/metrics")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, _Metrics)
-def get_job_metrics(job_id: str) -> dict[str, Any]:
+def get_job_metrics(query: dict[str, Any], job_id: str) -> dict[str, Any]:
     """List the metrics of a job."""
     with reading() as db:
-        return page(list_metrics(db, config(), SubjectType.JOB, job_id))
+        return page_from(list_metrics(db, config(), SubjectType.JOB, job_id), query)
 
 
 @blueprint.get("/jobs/<job_id>/metrics/<metric>")
@@ -151,11 +176,12 @@ def get_job_metric(query: dict[str, Any], job_id: str, metric: str) -> dict[str,
 
 
 @blueprint.get("/sources")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, page_of(SourceSchema))
-def get_sources() -> dict[str, Any]:
+def get_sources(query: dict[str, Any]) -> dict[str, Any]:
     """List the sources, and whether each can be read."""
     with reading() as db:
-        return page(source_summaries(db, config()))
+        return page_from(source_summaries(db, config()), query)
 
 
 @blueprint.get("/scans")

@@ -7,8 +7,8 @@ from typing import Any
 from flask_smorest import Blueprint
 from marshmallow import Schema, fields
 
-from downriver.lineage.datasets import dataset_namespaces
-from downriver.lineage.jobs import job_namespaces
+from downriver.directory.groups import namespace_sizes
+from downriver.lineage.neighbours import NodeType
 from downriver.store.paging import page_of_names
 from downriver_server.context import reading
 from downriver_server.schemas import PageQuery, page, page_of, text, window
@@ -30,7 +30,7 @@ _Page = page_of(NamespaceSchema)
 def get_dataset_namespaces(query: dict[str, Any]) -> dict[str, Any]:
     """List the namespaces of live datasets."""
     with reading() as db:
-        return _listed(dataset_namespaces(db), query)
+        return _listed(namespace_sizes(db, NodeType.DATASET), query)
 
 
 @blueprint.get("/job-namespaces")
@@ -39,7 +39,7 @@ def get_dataset_namespaces(query: dict[str, Any]) -> dict[str, Any]:
 def get_job_namespaces(query: dict[str, Any]) -> dict[str, Any]:
     """List the namespaces of jobs."""
     with reading() as db:
-        return _listed(job_namespaces(db), query)
+        return _listed(namespace_sizes(db, NodeType.JOB), query)
 
 
 def _listed(counts: Mapping[str, int], query: dict[str, Any]) -> dict[str, Any]:

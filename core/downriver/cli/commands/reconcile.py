@@ -46,7 +46,8 @@ def reconcile(names: Sequence[str], config_file: Path | None, rows: int, as_json
         raise DownriverError(f"The configured reconciliations are: {', '.join(known) or 'none'}")
     reports = []
     for name in names or known:
-        result, differences = run_reconciliation(known[name], config, datetime.now(UTC), keep=rows)
+        result, found = run_reconciliation(known[name], config, datetime.now(UTC), keep=rows)
+        differences = found.differences if found else []
         reports.append(_described(name, result, differences))
         if not as_json:
             _print(known[name], result, differences)

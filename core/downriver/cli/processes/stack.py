@@ -12,6 +12,7 @@ from sqlalchemy.exc import OperationalError, ProgrammingError
 
 from downriver.cli.processes.supervisor import Supervisor
 from downriver.config.model import Config
+from downriver.directory.refresh import schedule_refresh
 from downriver.errors import DownriverError
 from downriver.findings.queries import open_findings
 from downriver.judge.checks.scan import schedule_checks
@@ -59,6 +60,7 @@ def store_at(database_url: str) -> Iterator[Engine]:
 def apply_graph_rules(engine: Engine, config: Config) -> None:
     with engine.begin() as db:
         configure(db, config)
+        schedule_refresh(db)
 
 
 def schedule_work(engine: Engine, config: Config) -> None:

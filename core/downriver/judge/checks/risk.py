@@ -1,6 +1,10 @@
 """Warns before a deadline that trouble upstream will make a dataset miss."""
 
+from collections.abc import Collection
+from datetime import datetime
+
 import networkx as nx
+from sqlalchemy import Connection
 
 from downriver.contracts.spans import span
 from downriver.contracts.stored import datasets_with_deadlines, suites_of
@@ -26,23 +30,33 @@ def deadlines_at_risk(case: Case) -> Judgement:
     if not (watches := [watch for watch in watches if not watch.standing.missed]):
         return judgement
     datasets = {watch.dataset for watch in watches}
-    graph = upstream_graph(case.db, datasets, _NODES_EACH * len(datasets))
-    attempts = recent_attempts(case.db, jobs_in(graph), RUNS_REMEMBERED)
+    arrivals = next_writes(case.db, datasets, case.horizon)
     warned = {
         (finding.subject_id, finding.rule)
         for finding in open_findings(case.db, datasets)
         if finding.kind is Kind.SLA_AT_RISK
     }
     for watch in watches:
-        # Only what lies upstream of it, or the verdict would depend on the others in the batch.
-        own = {job: attempts[job] for job in nx.descendants(graph, watch.dataset) & attempts.keys()}
-        if not (arrival := Forecast(graph, own, case.horizon).next_write(watch.dataset)):
+        if not (arrival := arrivals.get(watch.dataset)):
             continue
         judgement.revisit_at(watch.dataset, min(arrival.review_at, watch.standing.due))
         is_open = (watch.dataset, rule_name(watch.suite, watch.deadline.check)) in warned
         if blocker := arrival.threat_to(watch.standing.due, warned=is_open):
             judgement.findings.append(_finding(case, watch, arrival, blocker))
     return judgement
+
+
+def next_writes(db: Connection, datasets: Collection[str], now: datetime) -> dict[str, Arrival]:
+    """Leaves out a dataset whose jobs have never run."""
+    graph = upstream_graph(db, datasets, _NODES_EACH * len(datasets))
+    attempts = recent_attempts(db, jobs_in(graph), RUNS_REMEMBERED)
+    arrivals = {}
+    for dataset in datasets:
+        # Only what lies upstream of it, or the estimate would depend on the others in the batch.
+        own = {job: attempts[job] for job in nx.descendants(graph, dataset) & attempts.keys()}
+        if arrival := Forecast(graph, own, now).next_write(dataset):
+            arrivals[dataset] = arrival
+    return arrivals
 
 
 def wake_downstream_deadlines(case: Case) -> Judgement:

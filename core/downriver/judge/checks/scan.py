@@ -116,6 +116,7 @@ def _record(
         state["dataset_id"] = found
     if not execution.error:
         state |= {"scanned_at": now, "scan_seconds": execution.seconds}
+        state["differences"] = execution.differences
     if not stored.update_suite(db, known.id, **state):
         return []
     before = []

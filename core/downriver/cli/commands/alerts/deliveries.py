@@ -48,7 +48,7 @@ def list_alerts(channel: str | None, state: str | None, limit: int, as_json: boo
 @_json
 def channels(as_json: bool) -> None:
     """Show whether each channel works."""
-    found = Client.from_environment().get("/channels")["items"]
+    found = Client.from_environment().get("/channels", limit=1000)["items"]
     if as_json:
         print_json(found)
         return

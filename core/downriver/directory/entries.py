@@ -1,0 +1,50 @@
+"""Reads from the graph what the directory should say of some subjects."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.directory.groups import Group, Grouping
+from downriver.findings.model import Health
+from downriver.findings.queries import health_of
+from downriver.lineage.blind_spots import without_writer
+from downriver.lineage.consumers import consumers_by_id, reading_something
+from downriver.lineage.datasets import datasets_by_id, names_of
+from downriver.lineage.jobs import jobs_by_id
+from downriver.lineage.neighbours import NodeType
+from downriver.lineage.owners import Owners
+from downriver.lineage.schemas import current_columns
+
+
+class Entry(NamedTuple):
+    id: str
+    type: NodeType
+    name: str
+    aliases: list[str]
+    columns: list[str]
+    health: Health
+    groups: list[Group]
+
+
+def entries_of(db: Connection, config: Config, ids: Collection[str]) -> Iterator[Entry]:
+    """Leaves out what no list shows: an alias, a dropped dataset, a consumer of nothing."""
+    datasets, jobs = datasets_by_id(db, ids, live_only=True), jobs_by_id(db, ids)
+    consumers = consumers_by_id(db, reading_something(db, ids))
+    owners = Owners(db, config).of_all(datasets, jobs, consumers)
+    health = health_of(db, ids)
+    names, columns = names_of(db, datasets), current_columns(db, datasets)
+    unwritten = without_writer(db, datasets)
+    for node_type, subjects in zip(NodeType, (datasets, jobs, consumers), strict=True):
+        for key, namespace, name, *_ in subjects.values():  # type: ignore[attr-defined]
+            groups = [
+                Group(node_type, Grouping.ALL),
+                Group(node_type, Grouping.NAMESPACE, namespace),
+                *(Group(node_type, Grouping.TEAM, team) for team in owners[key]),
+                *(() if owners[key] else [Group(node_type, Grouping.UNOWNED)]),
+                *([Group(node_type, Grouping.UNWRITTEN)] if key in unwritten else ()),
+            ]
+            aliases = [each.name for each in names.get(key, ()) if each.name != name]
+            fields = [each.name for each in columns.get(key, ())]
+            yield Entry(key, node_type, name, aliases, fields, health[key], groups)

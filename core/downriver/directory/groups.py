@@ -1,0 +1,79 @@
+"""The groups that lists are filtered by, and how many each holds."""
+
+from collections import Counter, defaultdict
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Select, func, literal, select, union_all
+
+from downriver.directory.tables import changes, counts, members
+from downriver.findings.model import Health
+from downriver.lineage.names import parse_namespace
+from downriver.lineage.neighbours import NodeType
+from downriver.lineage.tables import datasets, jobs
+from downriver.store.ids import stable_id
+
+
+class Grouping(StrEnum):
+    ALL = "all"
+    NAMESPACE = "namespace"
+    TEAM = "team"
+    UNOWNED = "unowned"
+    UNWRITTEN = "unwritten"
+
+
+class Group(NamedTuple):
+    type: NodeType
+    grouping: Grouping
+    value: str = ""
+
+    @classmethod
+    def of(cls, node_type: NodeType, team: str | None) -> "Group":
+        return cls(node_type, Grouping.ALL) if team is None else cls(node_type, Grouping.TEAM, team)
+
+    @property
+    def id(self) -> str:
+        return stable_id(*self)
+
+
+def owned_by(team: str | None) -> Select[str] | None:
+    """The ids of a team's datasets and jobs, as a subquery."""
+    groups = [Group.of(each, team).id for each in (NodeType.DATASET, NodeType.JOB)]
+    return None if team is None else select(members.c.id).where(members.c.group_id.in_(groups))
+
+
+def health_counts(db: Connection, group: Group) -> dict[Health, int]:
+    rows = db.execute(select(counts.c.health, counts.c["count"]).filter_by(group_id=group.id))
+    return dict.fromkeys(Health, 0) | {Health(health): count for health, count in rows}
+
+
+def team_sizes(db: Connection) -> dict[str, Counter[NodeType]]:
+    query = select(counts.c.value, counts.c.type, counts.c["count"])
+    sizes: dict[str, Counter[NodeType]] = defaultdict(Counter)
+    for team, node_type, count in db.execute(query.filter_by(grouping=Grouping.TEAM)):
+        sizes[team][NodeType(node_type)] += count
+    return dict(sizes)
+
+
+def namespace_sizes(db: Connection, node_type: NodeType) -> dict[str, int]:
+    """Exact at once: what has changed since the directory saw it is counted from the graph."""
+    changed = select(changes.c.subject_id)
+    table = datasets if node_type is NodeType.DATASET else jobs
+    ours = (counts.c.type == node_type) & (counts.c.grouping == Grouping.NAMESPACE)
+    same_count = (members.c.group_id == counts.c.group_id) & (members.c.health == counts.c.health)
+    parts = [select(counts.c.value, counts.c["count"]).where(ours)]
+    if db.scalar(changed.limit(1)):
+        current = select(table.c.namespace, literal(1)).where(table.c.id.in_(changed))
+        parts += [
+            select(counts.c.value, literal(-1)).where(ours, same_count, members.c.id.in_(changed)),
+            current.where(datasets.c.live) if table is datasets else current,
+        ]
+    each = union_all(*parts).subquery()
+    size = func.sum(each.c["count"])
+    query = select(each.c.value, size).group_by(each.c.value).having(size > 0)
+    # Of the spellings of one namespace, the least is shown.
+    shown: dict[str, str] = {}
+    sizes: Counter[str] = Counter()
+    for spelling, count in db.execute(query.order_by(each.c.value)):
+        sizes[shown.setdefault(parse_namespace(spelling).id, spelling)] += int(count)
+    return dict(sizes)

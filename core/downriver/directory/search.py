@@ -1,0 +1,102 @@
+"""Finds datasets, columns, jobs and consumers by parts of their names, the best first."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, text
+
+from downriver.directory import terms
+
+TYPES = ("dataset", "job", "consumer", terms.COLUMN)
+
+# A common word is in more names than are worth ranking. The best are found by how they begin.
+_RANKED_AT_MOST = 100
+
+_BEGINNING = """(
+    SELECT id, type, name, folded FROM directory_names
+    WHERE type = :type{n} AND {part} >= :start AND {part} < :start || chr(1114111)
+    ORDER BY {part} LIMIT :limit)"""
+# Planned without the limit, which would tempt the planner to scan the table for the first few.
+_CONTAINING = """(
+    WITH found AS MATERIALIZED (
+        SELECT id, type, name, folded FROM directory_names
+        WHERE trigrams @> CAST(:trigrams{n} AS int[]))
+    SELECT * FROM found
+    WHERE type = :type{n} AND folded LIKE ALL(CAST(:patterns AS text[])) LIMIT :ranked)"""
+
+
+class Match(NamedTuple):
+    type: str
+    # For a column, its dataset's.
+    id: str
+    column: str | None = None
+
+
+def search(db: Connection, query: str, types: Sequence[str], limit: int) -> list[Match]:
+    """Every word must be in the name or in an alias, in any case."""
+    words = terms.fold(query).split()
+    if not words:
+        return []
+    candidates = _candidates(db, words, types, limit)
+    best = sorted(candidates, key=lambda each: _rank(words, *each[1:]))[:limit]
+    holders = _holders(db, [key for key, kind, *_ in best if kind == terms.COLUMN], limit)
+    # A column that many datasets have must leave room for the other matches.
+    each_column = max(limit - len(best), 0) // max(len(holders), 1) + 1
+    matches = []
+    for key, kind, name, _ in best:
+        if kind == terms.COLUMN:
+            matches += [Match(kind, each, name) for each in holders.get(key, [])[:each_column]]
+        else:
+            matches.append(Match(kind, key))
+    return matches
+
+
+def _candidates(
+    db: Connection, words: list[str], types: Sequence[str], limit: int
+) -> set[tuple[str, str, str, str]]:
+    given: dict[str, object] = {
+        "start": " ".join(words)[: terms.INDEXED_LENGTH],
+        "patterns": ["%" + re.sub(r"([\\%_])", r"\\\1", word) + "%" for word in words],
+        "limit": limit,
+        "ranked": _RANKED_AT_MOST,
+    }
+    parts = []
+    for n, entry_type in enumerate(types):
+        trigrams = terms.trigrams(entry_type, words)
+        given |= {f"type{n}": str(entry_type), f"trigrams{n}": trigrams}
+        parts += [_BEGINNING.format(n=n, part=part) for part in ("head", "leaf")]
+        parts += [_CONTAINING.format(n=n)] if trigrams else []
+    rows = db.execute(text(" UNION ALL ".join(parts)), given)
+    return {tuple(row) for row in rows if all(word in row.folded for word in words)}
+
+
+def _rank(words: list[str], entry_type: str, name: str, folded: str) -> tuple[int, int, int, str]:
+    whole, spellings = " ".join(words), folded.split("\n")
+    forms = [*spellings, *map(terms.leaf, spellings)]
+    if whole in forms:
+        closeness = 0
+    elif any(form.startswith(whole) for form in forms):
+        closeness = 1
+    elif all(re.search(rf"(?<![^\W_]){re.escape(word)}", folded) for word in words):
+        closeness = 2
+    else:
+        closeness = 3
+    return closeness, TYPES.index(entry_type), len(name), name
+
+
+def _holders(db: Connection, column_ids: list[str], limit: int) -> dict[str, list[str]]:
+    """Some of the datasets that have each column."""
+    if not column_ids:
+        return {}
+    rows = db.execute(
+        text("""
+            SELECT wanted, array_agg(id ORDER BY name, id)
+            FROM unnest(CAST(:ids AS uuid[])) wanted, LATERAL (
+                WITH found AS MATERIALIZED (
+                    SELECT id, name FROM directory_names WHERE column_ids @> ARRAY[wanted])
+                SELECT * FROM found LIMIT :limit) few
+            GROUP BY 1"""),
+        {"ids": column_ids, "limit": limit},
+    )
+    return dict(rows.all())

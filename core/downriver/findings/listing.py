@@ -1,0 +1,68 @@
+"""Lists and counts findings by when they began."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, Select, func, select
+
+from downriver.findings.model import Kind
+from downriver.findings.queries import StoredFinding, as_finding
+from downriver.findings.tables import findings
+from downriver.store.columns import among
+from downriver.store.paging import Page, Window, fetch_page
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingFilter:
+    since: datetime | None = None
+    until: datetime | None = None
+    kinds: Collection[Kind] = ()
+    is_open: bool | None = None
+    subject_id: str | None = None
+    # Subqueries of ids.
+    subjects: Select[str] | None = None
+    ids: Select[int] | None = None
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        each, found = findings.c, []
+        if self.since:
+            found.append(each.since >= self.since)
+        if self.until:
+            found.append(each.since < self.until)
+        if self.kinds:
+            found.append(among(each.kind, self.kinds))
+        if self.is_open is not None:
+            found.append(
+                each.resolved_at.is_(None) if self.is_open else each.resolved_at.is_not(None)
+            )
+        if self.subject_id:
+            found.append(each.subject_id == self.subject_id)
+        if self.subjects is not None:
+            found.append(each.subject_id.in_(self.subjects))
+        if self.ids is not None:
+            found.append(each.id.in_(self.ids))
+        return found
+
+
+def list_findings(db: Connection, window: Window, wanted: FindingFilter) -> Page[StoredFinding]:
+    """The one that began last comes first."""
+    query = select(findings).where(*wanted.conditions())
+    order = [findings.c.since, findings.c.id]
+    return fetch_page(db, query, order, window, descending=True).map(as_finding)
+
+
+def findings_per_period(
+    db: Connection, wanted: FindingFilter, period: timedelta
+) -> dict[tuple[datetime, Kind], int]:
+    """The periods are counted from the filter's `since`."""
+    start = func.date_bin(period, findings.c.since, wanted.since).label("start")
+    query = select(start, findings.c.kind, func.count()).where(*wanted.conditions())
+    rows = db.execute(query.group_by(start, findings.c.kind))
+    return {(at, Kind(kind)): count for at, kind, count in rows}
+
+
+def subjects_per_kind(db: Connection, wanted: FindingFilter) -> dict[Kind, int]:
+    query = select(findings.c.kind, func.count(findings.c.subject_id.distinct()))
+    rows = db.execute(query.where(*wanted.conditions()).group_by(findings.c.kind))
+    return {Kind(kind): count for kind, count in rows}

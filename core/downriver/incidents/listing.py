@@ -1,0 +1,77 @@
+"""Lists and counts incidents."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, Select, any_, func, literal, or_, select, union
+
+from downriver.findings.model import Severity
+from downriver.findings.tables import findings
+from downriver.incidents.records import Incident, State, incidents_by_id
+from downriver.incidents.tables import incident_findings, incident_reach, incidents
+from downriver.store.columns import UserText, among
+from downriver.store.paging import Page, Window, fetch_page
+
+UNRESOLVED = (State.OPEN, State.ACKNOWLEDGED)
+
+_OF_FINDINGS = select(incident_findings.c.incident_id).join_from(incident_findings, findings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class IncidentFilter:
+    states: Collection[State] = ()
+    severities: Collection[Severity] = ()
+    # It must act, or one of the findings is its own.
+    team: str | None = None
+    team_subjects: Select[str] | None = None
+    # A dataset or job with a finding in it or, while it is unresolved, in its blast radius.
+    subject_ids: Collection[str] = ()
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        found: list[ColumnElement[bool]] = [incidents.c.absorbed_by.is_(None)]
+        if self.states:
+            found.append(incidents.c.state.in_(self.states))
+        if self.severities:
+            found.append(among(incidents.c.severity, self.severities))
+        if self.team_subjects is not None:
+            theirs = _OF_FINDINGS.where(
+                incident_findings.c.incident_id == incidents.c.id,
+                findings.c.subject_id.in_(self.team_subjects),
+            )
+            must_act = literal(self.team, UserText) == any_(incidents.c.owners)
+            found.append(or_(must_act, theirs.exists()))
+        for subject_id in self.subject_ids:
+            reaching = select(incident_reach.c.incident_id).filter_by(dataset_id=subject_id)
+            about = _OF_FINDINGS.where(findings.c.subject_id == subject_id)
+            found.append(incidents.c.id.in_(union(reaching, about)))
+        return found
+
+
+def find_incidents(db: Connection, window: Window, wanted: IncidentFilter) -> Page[Incident]:
+    """Newest first."""
+    query = select(incidents.c.id).where(*wanted.conditions())
+    page = fetch_page(db, query, [incidents.c.id], window, descending=True)
+    found = incidents_by_id(db, [row.id for row in page.items])
+    return page.map(lambda row: found[row.id])
+
+
+def severity_counts(db: Connection, wanted: IncidentFilter) -> dict[Severity, int]:
+    query = select(incidents.c.severity, func.count()).where(*wanted.conditions())
+    rows = db.execute(query.group_by(incidents.c.severity))
+    return dict.fromkeys(Severity, 0) | {Severity(severity): count for severity, count in rows}
+
+
+def unresolved_by_owner(db: Connection) -> Counter[str]:
+    owners = select(func.unnest(incidents.c.owners)).where(incidents.c.state.in_(UNRESOLVED))
+    return Counter(db.scalars(owners))
+
+
+def finding_counts(db: Connection, incident_ids: Collection[int]) -> dict[int, int]:
+    incident_id = incident_findings.c.incident_id
+    query = select(incident_id, func.count()).where(among(incident_id, incident_ids))
+    return dict(db.execute(query.group_by(incident_id)).all())
+
+
+def finding_ids(incident_id: int) -> Select[int]:
+    return select(incident_findings.c.finding_id).filter_by(incident_id=incident_id)

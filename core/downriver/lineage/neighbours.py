@@ -1,0 +1,116 @@
+"""What lies one step from a dataset, job or consumer."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from downriver.lineage.column_steps import ColumnSteps, far_columns
+from downriver.lineage.columns import ColumnLink, Columns
+from downriver.lineage.consumers import readings
+from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.liveness import live_at
+from downriver.lineage.steps import Direction, edges_of_jobs, steps_from, without_loose_ends
+
+
+class NodeType(StrEnum):
+    DATASET = "dataset"
+    JOB = "job"
+    CONSUMER = "consumer"
+
+
+class Neighbour(NamedTuple):
+    """A job is a neighbour only where its edge has no other end."""
+
+    type: NodeType
+    id: str
+    # The job on the way, which a consumer lacks.
+    job_id: str | None = None
+    origin: str | None = None
+    columns: Columns = None
+    column_links: tuple[ColumnLink, ...] = ()
+
+
+Around = dict[str, list[Neighbour]]
+
+
+class _Way(NamedTuple):
+    start: str
+    columns: Columns
+    # The job of the first step, once the way has passed a dropped or ephemeral dataset.
+    first_job_id: str | None = None
+
+
+def around_datasets(
+    db: Connection, starts: Mapping[str, Columns], direction: Direction, at: datetime | None
+) -> Around:
+    """Like a walk, it passes through dropped and ephemeral datasets."""
+    found: Around = {start: [] for start in starts}
+    ways = {start: [_Way(start, columns)] for start, columns in starts.items()}
+    passed: set[tuple[str, str, Columns]] = set()
+    while ways:
+        onward = defaultdict(list)
+        for way, neighbour, is_live in _steps(db, ways, direction, at):
+            if is_live and neighbour.id != way.start:
+                found[way.start].append(neighbour)
+            elif (
+                not is_live and (key := (way.start, neighbour.id, neighbour.columns)) not in passed
+            ):
+                passed.add(key)
+                onward[neighbour.id].append(_Way(way.start, neighbour.columns, neighbour.job_id))
+        ways = onward
+    if direction is Direction.DOWNSTREAM and starts:
+        for dataset, consumer in readings(db, main_ids=starts):
+            found[dataset].append(Neighbour(NodeType.CONSUMER, consumer))
+    return found
+
+
+def around_jobs(
+    db: Connection, job_ids: Collection[str], direction: Direction, at: datetime | None
+) -> Around:
+    """What each writes or, going upstream, reads."""
+    found: Around = {job: [] for job in job_ids}
+    edges = edges_of_jobs(db, job_ids, at) if job_ids else []
+    ends = [(edge, end) for edge in edges if (end := getattr(edge, direction.value[1]))]
+    ids = {end for _, end in ends}
+    live = live_at(db, ids, at) if at else datasets_by_id(db, ids, live_only=True)
+    for edge, end in ends:
+        if end in live:
+            found[edge.job_id].append(Neighbour(NodeType.DATASET, end, edge.job_id, edge.origin))
+    return found
+
+
+def around_consumers(db: Connection, ids: Collection[str], direction: Direction) -> Around:
+    found: Around = {consumer: [] for consumer in ids}
+    if direction is Direction.UPSTREAM and ids:
+        for dataset, consumer in readings(db, consumer_ids=ids):
+            found[consumer].append(Neighbour(NodeType.DATASET, dataset))
+    return found
+
+
+def _steps(
+    db: Connection, ways: Mapping[str, list[_Way]], direction: Direction, at: datetime | None
+) -> Iterator[tuple[_Way, Neighbour, bool]]:
+    by_column = any(way.columns is not None for each in ways.values() for way in each)
+    steps = steps_from(db, ways, direction, at, by_column=by_column)
+    carrying = ColumnSteps(db, steps, direction)
+    for step in without_loose_ends(steps):
+        for way in ways[step.near]:
+            links = carrying.links(step, way.columns)
+            if step.far is None:
+                yield way, Neighbour(NodeType.JOB, step.job_id, step.job_id, step.origin), True
+            elif links != []:
+                # Of several jobs on one way, the one that writes its downstream end is named.
+                writer = way.first_job_id if direction is Direction.UPSTREAM else None
+                neighbour = Neighbour(
+                    NodeType.DATASET,
+                    step.far,
+                    writer or step.job_id,
+                    step.origin,
+                    far_columns(links, direction),
+                    () if way.first_job_id else tuple(links or ()),
+                )
+                yield way, neighbour, bool(step.far_is_live)

@@ -1,0 +1,71 @@
+"""The runs that a page shows: a job's last, a dataset's, and those that ran other code."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from downriver.lineage.runs import Run, RunState, runs_by_id
+from downriver.lineage.tables import dataset_reports, datasets, jobs, runs
+from downriver.store.columns import among
+from downriver.store.paging import Page, Window, fetch_merged, fetch_page
+
+
+class Use(NamedTuple):
+    """A run's reading or writing of a dataset."""
+
+    run_id: str
+    role: str
+    rows: int | None
+    bytes: int | None
+
+
+class NewCode(NamedTuple):
+    run_id: str
+    previous_run_id: str
+    at: datetime
+
+
+def newest_runs(db: Connection, job_ids: Collection[str]) -> dict[str, Run]:
+    newest = select(runs.c.id).where(runs.c.job_id == jobs.c.id)
+    newest = newest.order_by(runs.c.first_at.desc(), runs.c.id.desc()).limit(1)
+    ids = db.scalars(select(newest.scalar_subquery()).where(among(jobs.c.id, job_ids)))
+    return {run.job_id: run for run in runs_by_id(db, [each for each in ids if each])}
+
+
+def failed_run(db: Connection, job_id: str, by: datetime) -> Run | None:
+    """The job's last run that had failed by then."""
+    query = select(runs.c.id).filter_by(job_id=job_id, state=RunState.FAILED)
+    query = query.where(runs.c.first_at <= by, func.coalesce(runs.c.ended_at, runs.c.last_at) <= by)
+    ids = db.scalars(query.order_by(runs.c.first_at.desc()).limit(1)).all()
+    return next(iter(runs_by_id(db, ids)), None)
+
+
+def uses_of(db: Connection, main_id: str, roles: Collection[str], window: Window) -> Page[Use]:
+    """Newest first, under any of its names."""
+    reports = dataset_reports.c
+    query = select(*(reports[field] for field in Use._fields)).where(among(reports.role, roles))
+    names = db.scalars(select(datasets.c.id).filter_by(main_id=main_id))
+    queries = [query.where(reports.dataset_id == each) for each in names]
+    order = [reports.at, reports.run_id, reports.role, reports.dataset_id]
+    page = fetch_merged(db, queries, order, window, descending=True)
+    return page.map(lambda row: Use._make(row[: -len(order)]))
+
+
+def new_code(db: Connection, job_id: str, window: Window) -> Page[NewCode]:
+    """The runs whose code differs from that of the run before, newest first."""
+    newest_first = [runs.c.first_at.desc(), runs.c.id.desc()]
+    pairs = (
+        select(
+            runs.c.id,
+            func.lead(runs.c.id).over(order_by=newest_first).label("previous_id"),
+            runs.c.first_at,
+            (runs.c.code_id != func.lead(runs.c.code_id).over(order_by=newest_first)).label("new"),
+        )
+        .where(runs.c.job_id == job_id, runs.c.code_id.is_not(None))
+        .subquery()
+    )
+    query = select(pairs.c.id, pairs.c.previous_id, pairs.c.first_at).where(pairs.c.new)
+    page = fetch_page(db, query, [pairs.c.first_at, pairs.c.id], window, descending=True)
+    return page.map(lambda row: NewCode._make(row[:3]))

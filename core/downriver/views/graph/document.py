@@ -1,0 +1,138 @@
+"""A picture as the API serves it: nodes with their health, and the edges between them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from downriver.config.model import Config
+from downriver.findings.model import Severity
+from downriver.findings.queries import health_of, open_kinds
+from downriver.incidents.assess import assess
+from downriver.incidents.harm import Harm
+from downriver.incidents.records import unresolved_reaching
+from downriver.lineage.impact_document import link_document
+from downriver.lineage.neighbours import Around, Neighbour, NodeType
+from downriver.lineage.owners import Owners
+from downriver.lineage.steps import Direction
+from downriver.views.graph.picture import Node, Picture
+
+# Each costs a walk of its blast radius.
+_INCIDENTS_SHOWN = 5
+
+# For each dataset, what each incident has done to it.
+Harms = Mapping[str, Mapping[int, Harm]]
+
+
+class _Ends(NamedTuple):
+    source: str | None
+    job_id: str | None
+    target: str | None
+
+
+def graph_document(
+    picture: Picture, config: Config, shown: Collection[str] = (), harms: Harms | None = None
+) -> dict[str, Any]:
+    """`shown` are nodes that the client has: edges to them are given, and they are not hidden."""
+    chosen = list(picture.nodes.values())
+    around = {direction: picture.around(chosen, direction) for direction in Direction}
+    edges: dict[_Ends, list[Neighbour]] = defaultdict(list)
+    between = {}
+    for ends, near, neighbour in _edges(picture, around, {*picture.nodes, *shown}):
+        edges[ends].append(neighbour)
+        if ends.job_id and ends.job_id not in picture.nodes:
+            depth = picture.nodes.get(neighbour.id, near).depth or near.depth or 1
+            between[ends.job_id] = Node(NodeType.JOB, ends.job_id, depth)
+    for direction in Direction:
+        around[direction] |= picture.around(between.values(), direction)
+    nodes = [*chosen, *between.values()]
+    visible = {*picture.nodes, *between, *shown}
+
+    def counts(node: Node, direction: Direction) -> dict[str, int]:
+        ids = {each.id for each in around[direction][node.id]}
+        return {"total": len(ids), "hidden": len(ids - visible)}
+
+    described = _described(picture, config, nodes, harms)
+    return {
+        "nodes": [
+            described[node.id]
+            | {
+                "upstream": counts(node, Direction.UPSTREAM),
+                "downstream": counts(node, Direction.DOWNSTREAM),
+            }
+            for node in nodes
+        ],
+        "edges": [_edge(ends, edges[ends]) for ends in _without_needless_halves(edges)],
+    }
+
+
+def _edges(
+    picture: Picture, around: Mapping[Direction, Around], visible: Collection[str]
+) -> Iterator[tuple[_Ends, Node, Neighbour]]:
+    traces = any(node.columns is not None for node in picture.nodes.values())
+    for direction, of_nodes in around.items():
+        downstream = direction is Direction.DOWNSTREAM
+        for near in picture.nodes.values():
+            # Looking back from a traced column would find links that the trace did not take.
+            if traces and near.depth and (near.depth > 0) != downstream:
+                continue
+            for each in of_nodes[near.id]:
+                if each.id in visible or (each.job_id in picture.nodes and near.id != each.job_id):
+                    own = None if near.type is NodeType.JOB else near.id
+                    far = each.id if each.id in visible and each.type is not NodeType.JOB else None
+                    source, target = (own, far) if downstream else (far, own)
+                    if source or target:
+                        yield _Ends(source, each.job_id, target), near, each
+
+
+def _without_needless_halves(edges: Collection[_Ends]) -> list[_Ends]:
+    whole = [ends for ends in edges if ends.source and ends.target]
+    halves = {ends._replace(**{side: None}) for ends in whole for side in ("source", "target")}
+    return sorted(set(edges) - halves, key=lambda ends: [each or "" for each in ends])
+
+
+def _edge(ends: _Ends, neighbours: Collection[Neighbour]) -> dict[str, Any]:
+    links = dict.fromkeys(link for each in neighbours for link in each.column_links)
+    return ends._asdict() | {
+        "origins": sorted({each.origin for each in neighbours if each.origin}),
+        "column_links": [link_document(link) for link in links],
+        "held_up": False,
+    }
+
+
+def _described(
+    picture: Picture, config: Config, nodes: Collection[Node], harms: Harms | None
+) -> dict[str, dict[str, Any]]:
+    db = picture.db
+    ids = {kind: [node.id for node in nodes if node.type is kind] for kind in NodeType}
+    named = picture.named(nodes)
+    health, kinds = health_of(db, named), open_kinds(db, named)
+    owners = Owners(db, config).of_all(*ids.values())
+    harms = _harms(picture, config, ids[NodeType.DATASET]) if harms is None else harms
+    return {
+        node.id: {
+            "type": node.type,
+            "id": node.id,
+            "namespace": named[node.id].namespace,
+            "name": named[node.id].name,
+            "subtype": getattr(named[node.id], "type", None),
+            "integration": getattr(named[node.id], "integration", None),
+            "depth": node.depth,
+            "columns": None if node.columns is None else sorted(node.columns),
+            "owners": owners[node.id],
+            "health": health[node.id],
+            "kinds": kinds[node.id],
+            "state": min(harms.get(node.id, {}).values(), key=list(Harm).index, default=None),
+            "incident_ids": [str(each) for each in harms.get(node.id, ())],
+        }
+        for node in nodes
+    }
+
+
+def _harms(picture: Picture, config: Config, dataset_ids: Collection[str]) -> Harms:
+    reaching = unresolved_reaching(picture.db, dataset_ids)
+    reaching.sort(key=lambda incident: (Severity(incident.severity).rank, -incident.id))
+    harms: dict[str, dict[int, Harm]] = defaultdict(dict)
+    for incident in reaching[:_INCIDENTS_SHOWN]:
+        for dataset, harm in assess(picture.db, config, incident).states.items():
+            harms[dataset][incident.id] = harm
+    return harms

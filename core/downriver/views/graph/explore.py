@@ -1,0 +1,107 @@
+"""A node's neighbourhood, and more of its neighbours a page at a time."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.findings.model import Health
+from downriver.findings.queries import health_of
+from downriver.lineage.neighbours import Around, NodeType
+from downriver.lineage.steps import Direction
+from downriver.store.paging import Window, page_of_items
+from downriver.views.graph.document import graph_document
+from downriver.views.graph.picture import Node, Picture
+
+_URGENCY = {Health.FAILING: 0, Health.WARNING: 1}
+
+
+def neighbourhood(
+    db: Connection,
+    config: Config,
+    start: Node,
+    depths: Mapping[Direction, int],
+    *,
+    fanout: int,
+    limit: int,
+    at: datetime | None,
+) -> dict[str, Any]:
+    """Each node brings in `fanout` neighbours at most. The two directions take turns."""
+    picture = Picture(db, at)
+    picture.add(start)
+    frontiers = {direction: [start.id] for direction in depths}
+    for level in range(max(depths.values())):
+        for direction in (each for each, depth in depths.items() if level < depth):
+            frontier = [picture.nodes[each] for each in frontiers[direction]]
+            ranked = _ranked(picture, frontier, direction)
+            grown = _take(picture, ranked.values(), fanout, limit)
+            frontiers[direction] = [each.id for each in grown if each.type is NodeType.DATASET]
+    return graph_document(picture, config)
+
+
+def neighbours_page(
+    db: Connection,
+    config: Config,
+    start: Node,
+    direction: Direction,
+    window: Window,
+    *,
+    search: str | None,
+    shown: Collection[str],
+    at: datetime | None,
+) -> dict[str, Any]:
+    picture = Picture(db, at)
+    picture.add(start)
+    ranked = _ranked(picture, [start], direction, search)[start.id]
+    page = page_of_items(ranked, window)
+    for node in page.items:
+        picture.add(node)
+    return graph_document(picture, config, shown) | {"total": len(ranked), "next": page.next}
+
+
+def _take(picture: Picture, offers: Iterable[list[Node]], fanout: int, limit: int) -> list[Node]:
+    """Returns the nodes to go on from."""
+    grown: dict[str, Node] = {}
+    for offered in offers:
+        room = min(fanout, limit - len(picture.nodes))
+        new = [node for node in offered if node.id not in picture.nodes][: max(room, 0)]
+        known = [node for node in offered if node.id in picture.nodes]
+        # A cycle must not widen the trace by leading back to its start.
+        onward = [node for node in known if picture.nodes[node.id].depth * node.depth > 0]
+        grown |= {node.id: node for node in (*new, *onward) if picture.add(node)}
+    return list(grown.values())
+
+
+def _ranked(
+    picture: Picture, nodes: Collection[Node], direction: Direction, search: str | None = None
+) -> dict[str, list[Node]]:
+    """Each node's neighbours: the unhealthy first, and jobs that lead nowhere last."""
+    offers = _as_nodes(nodes, picture.around(nodes, direction), direction, picture)
+    named = picture.named([node for each in offers.values() for node in each])
+    health = health_of(picture.db, named)
+    wanted = (search or "").casefold()
+
+    def rank(node: Node) -> tuple[int, bool, str, str]:
+        urgency = _URGENCY.get(health[node.id], len(_URGENCY))
+        return urgency, node.type is NodeType.JOB, named[node.id].name, node.id
+
+    return {
+        near: sorted((node for node in each if wanted in named[node.id].name.casefold()), key=rank)
+        for near, each in offers.items()
+    }
+
+
+def _as_nodes(
+    nodes: Iterable[Node], around: Around, direction: Direction, picture: Picture
+) -> dict[str, list[Node]]:
+    step = 1 if direction is Direction.DOWNSTREAM else -1
+    offers = {}
+    for near in nodes:
+        # Several jobs or origins may lead to one neighbour.
+        merged = Picture(picture.db)
+        for each in around[near.id]:
+            merged.add(Node(each.type, each.id, near.depth + step, each.columns))
+        offers[near.id] = list(merged.nodes.values())
+    return offers

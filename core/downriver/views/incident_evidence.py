@@ -1,0 +1,58 @@
+"""What to show of an incident's root cause: a chart, a schema's change, a diff or an error."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.findings.model import Kind
+from downriver.findings.queries import StoredFinding
+from downriver.incidents.explanation import Cause
+from downriver.lineage.run_history import failed_run
+from downriver.store.subjects import SubjectType
+from downriver.views.datasets import schema_versions
+from downriver.views.findings import metric_of
+
+
+def incident_evidence(
+    db: Connection, cause: Cause, findings: Sequence[StoredFinding]
+) -> dict[str, Any]:
+    """The findings come with the one furthest upstream first, and the first that fits is taken."""
+    return {
+        "finding_id": findings[0].id,
+        "metric": next((_series(each) for each in findings if metric_of(each)), None),
+        "schema_change": _schema_change(db, cause),
+        "code_diff": cause.diff,
+        "error": _error(db, findings),
+    }
+
+
+def _series(finding: StoredFinding) -> dict[str, Any]:
+    is_job = finding.subject_type is SubjectType.JOB
+    return {
+        "finding_id": finding.id,
+        "dataset_id": None if is_job else finding.subject_id,
+        "job_id": finding.subject_id if is_job else finding.job_id,
+        "metric": metric_of(finding),
+        "column": finding.column,
+    }
+
+
+def _schema_change(db: Connection, cause: Cause) -> dict[str, Any] | None:
+    if cause.kind != Kind.SCHEMA_CHANGE or not cause.dataset_id:
+        return None
+    fitting = [
+        version
+        for version in schema_versions(db, cause.dataset_id)
+        if any(change["column"] == cause.column for change in version["changes"])
+    ]
+    return min(fitting, key=lambda version: abs(version["since"] - cause.since), default=None)
+
+
+def _error(db: Connection, findings: Sequence[StoredFinding]) -> dict[str, Any] | None:
+    failure = next((each for each in findings if each.kind is Kind.RUN_FAILED), None)
+    run = failed_run(db, failure.subject_id, failure.evidence_at) if failure else None
+    if run is None:
+        return None
+    at = run.ended_at or run.last_at
+    return {"run_id": run.id, "job_id": run.job_id, "at": at, "text": run.error}

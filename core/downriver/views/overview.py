@@ -1,0 +1,97 @@
+"""The whole platform, or one team's part of it, at a glance."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.directory.groups import Group, health_counts, owned_by, team_sizes
+from downriver.findings.listing import (
+    FindingFilter,
+    findings_per_period,
+    list_findings,
+    subjects_per_kind,
+)
+from downriver.findings.model import Kind
+from downriver.findings.score import worst_datasets
+from downriver.incidents.listing import (
+    UNRESOLVED,
+    IncidentFilter,
+    severity_counts,
+    unresolved_by_owner,
+)
+from downriver.lineage.attributes import EPOCH
+from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.neighbours import NodeType
+from downriver.store.paging import Page, Window, page_of_names
+from downriver.views.datasets import dataset_summaries
+from downriver.views.findings import finding_documents
+
+
+def overview(
+    db: Connection,
+    config: Config,
+    now: datetime,
+    *,
+    team: str | None,
+    days: int,
+    period: timedelta,
+    limit: int,
+) -> dict[str, Any]:
+    theirs = owned_by(team)
+    of_slas = FindingFilter(
+        subjects=theirs, is_open=True, kinds=[Kind.SLA_AT_RISK, Kind.SLA_BREACHED]
+    )
+    troubled = subjects_per_kind(db, of_slas)
+    worst = datasets_by_id(db, worst_datasets(db, theirs, limit), live_only=True)
+    summaries = dataset_summaries(db, config, list(worst.values()), now)
+    return {
+        "incidents": severity_counts(
+            db, IncidentFilter(states=UNRESOLVED, team=team, team_subjects=theirs)
+        ),
+        "slas": {
+            "at_risk": troubled.get(Kind.SLA_AT_RISK, 0),
+            "breached": troubled.get(Kind.SLA_BREACHED, 0),
+            "findings": finding_documents(db, list_findings(db, Window(limit), of_slas).items),
+        },
+        "datasets": health_counts(db, Group.of(NodeType.DATASET, team)),
+        "jobs": health_counts(db, Group.of(NodeType.JOB, team)),
+        "worst_datasets": sorted(summaries, key=lambda d: (d["health_score"] or 0, d["name"])),
+        "timeline": _timeline(db, FindingFilter(subjects=theirs), now, days, period),
+    }
+
+
+def teams(db: Connection, config: Config, window: Window) -> Page[dict[str, Any]]:
+    """Those of downriver.yml, and every other owner of something."""
+    sizes, incidents = team_sizes(db), unresolved_by_owner(db)
+
+    def team(name: str) -> dict[str, Any]:
+        size = sizes.get(name, Counter())
+        return {
+            "name": name,
+            "configured": name in config.teams,
+            **{f"{each}s": size[each] for each in NodeType},
+            "incidents": incidents[name],
+        }
+
+    return page_of_names({*sizes, *config.teams}, window).map(team)
+
+
+def _timeline(
+    db: Connection, wanted: FindingFilter, now: datetime, days: int, period: timedelta
+) -> list[dict[str, Any]]:
+    """Whole hours or days of UTC, oldest first. The last is the present one."""
+    end = now - (now - EPOCH) % period + period
+    starts = [end - period * back for back in range(timedelta(days=days) // period, 0, -1)]
+    counts = findings_per_period(db, replace(wanted, since=starts[0], until=end), period)
+    return [
+        {
+            "start": start,
+            "end": start + period,
+            "kinds": [{"kind": k, "count": counts[start, k]} for k in Kind if (start, k) in counts],
+        }
+        for start in starts
+    ]

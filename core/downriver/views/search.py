@@ -1,0 +1,33 @@
+"""Search results with their names, owners and health."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.directory.search import search
+from downriver.findings.queries import health_of
+from downriver.lineage.consumers import consumers_by_id
+from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.jobs import jobs_by_id
+from downriver.lineage.owners import Owners
+
+
+def search_results(
+    db: Connection, config: Config, query: str, types: Sequence[str], limit: int
+) -> list[dict[str, Any]]:
+    matches = search(db, query, types, limit)
+    if not (ids := {match.id for match in matches}):
+        return []
+    datasets = datasets_by_id(db, ids, live_only=True)
+    jobs, consumers = jobs_by_id(db, ids), consumers_by_id(db, ids)
+    named: dict[str, Any] = {**datasets, **jobs, **consumers}
+    owners, health = Owners(db, config).of_all(datasets, jobs, consumers), health_of(db, named)
+    return [
+        match._asdict()
+        | {"namespace": named[match.id].namespace, "name": named[match.id].name}
+        | {"owners": owners[match.id], "health": health[match.id]}
+        for match in matches
+        if match.id in named
+    ]

@@ -1,0 +1,119 @@
+"""Each SLA's state and history."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection
+
+from downriver.config.model import Config
+from downriver.contracts.check import Outcome, worst_of
+from downriver.contracts.compliance import Compliance, daily_compliance
+from downriver.contracts.stored import (
+    StoredSuite,
+    load_suites,
+    results_of_suites,
+)
+from downriver.contracts.suites import SuiteOrigin
+from downriver.errors import NotFoundError
+from downriver.findings.model import Kind
+from downriver.findings.queries import StoredFinding, open_findings
+from downriver.judge.checks.deadlines import Watch, standings
+from downriver.judge.checks.history import breaches_of
+from downriver.judge.checks.results import rule_name
+from downriver.judge.checks.risk import next_writes
+from downriver.lineage.datasets import datasets_by_id
+from downriver.lineage.jobs import jobs_by_id
+from downriver.store.paging import Page, Window
+from downriver.views.checks import checks_of_suite
+
+
+def sla_summaries(
+    db: Connection, config: Config, suites: Sequence[StoredSuite], now: datetime, days: int
+) -> list[dict[str, Any]]:
+    results, watches = results_of_suites(db, [s.id for s in suites]), standings(db, suites, now)
+    datasets = datasets_by_id(db, [suite.main_id for suite in suites if suite.main_id])
+    risks = [each for each in open_findings(db, datasets) if each.kind is Kind.SLA_AT_RISK]
+    compliance = daily_compliance(db, [s.label for s in suites], now - timedelta(days=days))
+    arrivals = _arrivals(db, {watch.dataset for watch in watches}, now)
+    schedules = {sla.name: sla.schedule for sla in config.slas}
+    summaries = []
+    for suite in suites:
+        own = [each for each in watches if each.suite.id == suite.id]
+        checks = checks_of_suite(suite, results, own)
+        rules = {(suite.main_id, rule_name(suite, each.deadline.check)) for each in own}
+        warnings = [each.message for each in risks if (each.subject_id, each.rule) in rules]
+        daily = compliance[suite.label]
+        record = Compliance(
+            sum(day.evaluations for day in daily.values()), sum(day.met for day in daily.values())
+        )
+        summaries.append(
+            {
+                "name": suite.label,
+                "table": suite.table,
+                "dataset": datasets.get(suite.main_id or ""),
+                "schedule": schedules.get(suite.label),
+                "state": _state(checks, at_risk=bool(warnings), reachable=not suite.error),
+                "checked_at": suite.scanned_at,
+                "checks": checks,
+                "risks": warnings,
+                "deadlines": [_deadline(each) for each in own],
+                "arrival": arrivals.get(suite.main_id or "") if own else None,
+                "compliance_rate": record.rate,
+                "evaluations": record.evaluations,
+                "days": [{"day": day, **asdict(each)} for day, each in daily.items()],
+            }
+        )
+    return summaries
+
+
+def sla_violations(db: Connection, name: str, window: Window) -> Page[dict[str, Any]]:
+    suites = {suite.label: suite for suite in load_suites(db) if suite.origin is SuiteOrigin.SLA}
+    if name not in suites:
+        raise NotFoundError(f"No SLA is named {name!r}. There are: {', '.join(suites) or 'none'}.")
+    prefix = rule_name(suites[name], "")
+
+    def violation(finding: StoredFinding) -> dict[str, Any]:
+        return {
+            "check": finding.rule.removeprefix(prefix),
+            "started_at": finding.since,
+            "ended_at": finding.resolved_at,
+            "message": finding.message,
+        }
+
+    return breaches_of(db, suites[name].main_id, prefix, window).map(violation)
+
+
+def _deadline(watch: Watch) -> dict[str, Any]:
+    return {
+        "check": watch.deadline.check,
+        "due_at": watch.standing.due,
+        "missed": watch.standing.missed,
+        "last_arrived_at": watch.last,
+    }
+
+
+def _arrivals(db: Connection, datasets: set[str], now: datetime) -> dict[str, dict[str, Any]]:
+    """When each dataset's next write is expected, where its jobs have run before."""
+    arrivals = next_writes(db, datasets, now)
+    blockers = {each.blocker.job_id for each in arrivals.values() if each.blocker}
+    jobs = jobs_by_id(db, blockers.union(*(each.path for each in arrivals.values())))
+    return {
+        dataset: {
+            "estimated_at": each.at,
+            "path": [jobs[job] for job in each.path],
+            "blocker": each.blocker and jobs[each.blocker.job_id],
+            "trouble": each.blocker and each.blocker.trouble,
+        }
+        for dataset, each in arrivals.items()
+    }
+
+
+def _state(checks: list[dict[str, Any]], *, at_risk: bool, reachable: bool) -> str:
+    outcomes = {each["result"] for each in checks}
+    if worst_of(outcomes) is Outcome.FAILED:
+        return "breached"
+    if at_risk:
+        return "at_risk"
+    return "met" if reachable and outcomes == {Outcome.PASSED} else "unknown"

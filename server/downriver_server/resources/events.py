@@ -1,0 +1,72 @@
+"""The newest events, and those that were set aside."""
+
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from flask_smorest import Blueprint
+from marshmallow import Schema
+
+from downriver.ingest.summaries import EventState, get_event, recent_events
+from downriver_server.context import reading
+from downriver_server.resources.operations import LoggedEventSchema
+from downriver_server.schemas import (
+    PageQuery,
+    Time,
+    count,
+    page,
+    page_of,
+    text,
+    window,
+    word,
+)
+
+blueprint = Blueprint("events", __name__, description="What has arrived.")
+
+
+class EventSummarySchema(Schema):
+    id = text()
+    received_at = Time(required=True)
+    state = word(EventState)
+    reason = text("Why it was set aside.", nullable=True)
+    bytes = count()
+    event_time = text("As it was sent.", nullable=True)
+    event_type = text(nullable=True)
+    producer = text(nullable=True)
+    namespace = text(nullable=True)
+    job = text(nullable=True)
+    dataset = text("Of a dataset event.", nullable=True)
+    run_id = text("As it was sent.", nullable=True)
+    inputs = count()
+    outputs = count()
+
+
+_Summaries = page_of(EventSummarySchema)
+
+
+@blueprint.get("/recent-events")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, _Summaries)
+def get_recent_events(query: dict[str, Any]) -> dict[str, Any]:
+    """List events without their bodies, the last to arrive first."""
+    with reading() as db:
+        found = recent_events(db, window(query))
+    return page(found.items, found)
+
+
+@blueprint.get("/set-aside-events")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, _Summaries)
+def get_set_aside_events(query: dict[str, Any]) -> dict[str, Any]:
+    """List the events that could not be projected, with the reason, the last to arrive first."""
+    with reading() as db:
+        found = recent_events(db, window(query), set_aside=True)
+    return page(found.items, found)
+
+
+@blueprint.get("/events/<int:event_id>")
+@blueprint.response(HTTPStatus.OK, LoggedEventSchema)
+def get_one_event(event_id: int) -> dict[str, Any]:
+    """One event as it is stored."""
+    with reading() as db:
+        return {"id": event_id, "event": msgspec.Raw(get_event(db, str(event_id)).body)}

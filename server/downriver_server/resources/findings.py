@@ -1,0 +1,95 @@
+"""Findings."""
+
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields, validate
+from sqlalchemy import Connection
+
+from downriver.directory.groups import owned_by
+from downriver.errors import DownriverError
+from downriver.findings.listing import FindingFilter, list_findings
+from downriver.findings.model import Kind, Level
+from downriver.incidents.listing import finding_ids
+from downriver.incidents.records import get_incident
+from downriver.judge.anomalies.kinds import KINDS
+from downriver.lineage.datasets import get_dataset
+from downriver.lineage.jobs import get_job
+from downriver.views.findings import finding_documents
+from downriver_server.context import reading
+from downriver_server.schemas import (
+    NameSchema,
+    PageQuery,
+    Team,
+    Time,
+    any_of,
+    one,
+    optional,
+    page,
+    page_of,
+    text,
+    window,
+    word,
+)
+
+blueprint = Blueprint("findings", __name__, description="What is wrong, and what was.")
+
+
+class FindingsQuery(PageQuery):
+    since = Time(load_default=None, metadata={"description": "Those that began then or later."})
+    until = Time(load_default=None, metadata={"description": "Those that began before then."})
+    kind = any_of(Kind)
+    state = fields.String(load_default=None, validate=validate.OneOf(["open", "resolved"]))
+    team = Team()
+    dataset_id = optional()
+    job_id = optional()
+    incident_id = optional()
+
+
+class PlacedSchema(Schema):
+    dataset = one(NameSchema, nullable=True)
+    column = text(nullable=True)
+    job = one(NameSchema, nullable=True)
+    since = Time(required=True)
+
+
+class FindingSchema(PlacedSchema):
+    id = text()
+    kind = word(Kind)
+    level = word(Level)
+    metric = word(KINDS, "What a detector judged. Null if no detector raised it.", nullable=True)
+    observed = fields.Float(required=True, allow_none=True)
+    expected = fields.Float(required=True, allow_none=True)
+    message = text()
+    resolved_at = Time(required=True, allow_none=True)
+    incident_id = text(nullable=True)
+
+
+@blueprint.get("/findings")
+@blueprint.arguments(FindingsQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(FindingSchema))
+def get_findings(query: dict[str, Any]) -> dict[str, Any]:
+    """List findings, the one that began last first."""
+    if query["dataset_id"] and query["job_id"]:
+        raise DownriverError("A finding is about a dataset or a job. Give one of the two ids.")
+    with reading() as db:
+        subjects = subject_ids(db, query)
+        incident = query["incident_id"] and get_incident(db, query["incident_id"])
+        wanted = FindingFilter(
+            since=query["since"],
+            until=query["until"],
+            kinds=query["kind"],
+            is_open=query["state"] == "open" if query["state"] else None,
+            subject_id=subjects[0] if subjects else None,
+            subjects=owned_by(query["team"]),
+            ids=finding_ids(incident.id) if incident else None,
+        )
+        found = list_findings(db, window(query), wanted)
+        return page(finding_documents(db, found.items), found)
+
+
+def subject_ids(db: Connection, query: dict[str, Any]) -> list[str]:
+    """The `dataset_id` and `job_id` of a query, as they are stored."""
+    finders: dict[str, Any] = {"dataset_id": get_dataset, "job_id": get_job}
+    return [find(db, query[key]).id for key, find in finders.items() if query[key]]

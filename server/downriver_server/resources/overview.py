@@ -1,0 +1,130 @@
+"""The overview, teams and search."""
+
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+from typing import Any
+
+from flask_smorest import Blueprint
+from marshmallow import Schema, fields, validate
+
+from downriver.directory.search import TYPES
+from downriver.findings.model import Health, Kind, Severity
+from downriver.views.overview import overview, teams
+from downriver.views.search import search_results
+from downriver_server.context import config, reading
+from downriver_server.resources.datasets import DatasetSchema
+from downriver_server.resources.findings import FindingSchema
+from downriver_server.schemas import (
+    NameSchema,
+    PageQuery,
+    Team,
+    Time,
+    bounded,
+    count,
+    counts_by,
+    flag,
+    many,
+    one,
+    page,
+    page_of,
+    text,
+    texts,
+    window,
+    word,
+)
+
+blueprint = Blueprint("overview", __name__, description="Where to begin.")
+
+_PERIODS = {"day": timedelta(days=1), "hour": timedelta(hours=1)}
+
+
+class OverviewQuery(Schema):
+    team = Team()
+    days = bounded(14, 90, "How far back the timeline goes.")
+    interval = fields.String(load_default="day", validate=validate.OneOf(_PERIODS))
+    limit = bounded(10, 100, "Of the worst datasets, and of the findings of SLAs.")
+
+
+class SearchQuery(Schema):
+    q = fields.String(
+        required=True,
+        validate=validate.Length(max=1000),
+        metadata={"description": "Words that are all in the name, in any case."},
+    )
+    type = fields.List(fields.String(validate=validate.OneOf(TYPES)), load_default=list)
+    limit = bounded(20, 100, "The best matches. There is no next page.")
+
+
+_HealthCounts = counts_by("HealthCounts", Health)
+
+
+class TroubledSlasSchema(Schema):
+    at_risk = count("Datasets with a deadline at risk.")
+    breached = count("Datasets that break an SLA.")
+    findings = many(FindingSchema)
+
+
+class KindCountSchema(Schema):
+    kind = word(Kind)
+    count = count()
+
+
+class TimelinePeriodSchema(Schema):
+    start = Time(required=True)
+    end = Time(required=True)
+    kinds = many(KindCountSchema)
+
+
+class OverviewSchema(Schema):
+    incidents = one(counts_by("SeverityCounts", Severity))
+    slas = one(TroubledSlasSchema)
+    datasets = one(_HealthCounts)
+    jobs = one(_HealthCounts)
+    worst_datasets = many(DatasetSchema)
+    timeline = many(TimelinePeriodSchema)
+
+
+class TeamSchema(Schema):
+    name = text()
+    configured = flag("It is a team of downriver.yml, and not just an owner that was sent.")
+    datasets = count()
+    jobs = count()
+    consumers = count()
+    incidents = count("The unresolved ones on which it must act.")
+
+
+class SearchResultSchema(NameSchema):
+    type = word(TYPES, "For a column, the other fields are its dataset's.")
+    column = text(nullable=True)
+    owners = texts()
+    health = word(Health)
+
+
+@blueprint.get("/overview")
+@blueprint.arguments(OverviewQuery, location="query")
+@blueprint.response(HTTPStatus.OK, OverviewSchema)
+def get_overview(query: dict[str, Any]) -> dict[str, Any]:
+    """Unresolved incidents, SLAs in trouble, health, and the findings that began in each period."""
+    period = _PERIODS[query.pop("interval")]
+    with reading() as db:
+        return overview(db, config(), datetime.now(UTC), period=period, **query)
+
+
+@blueprint.get("/teams")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(TeamSchema))
+def get_teams(query: dict[str, Any]) -> dict[str, Any]:
+    """List teams and other owners by name."""
+    with reading() as db:
+        found = teams(db, config(), window(query))
+    return page(found.items, found)
+
+
+@blueprint.get("/search")
+@blueprint.arguments(SearchQuery, location="query")
+@blueprint.response(HTTPStatus.OK, page_of(SearchResultSchema))
+def get_search(query: dict[str, Any]) -> dict[str, Any]:
+    """Find datasets, columns, jobs and consumers by name, the best match first."""
+    types = [each for each in TYPES if each in (query["type"] or TYPES)]
+    with reading() as db:
+        return page(search_results(db, config(), query["q"], types, query["limit"]))
