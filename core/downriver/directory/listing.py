@@ -46,7 +46,7 @@ def find_jobs(db: Connection, window: Window, wanted: Filter, parent_id: str | N
 def first_members(
     db: Connection, config: Config, groups: Sequence[Group], limit: int
 ) -> dict[Group, tuple[list[str], int]]:
-    """Each group's first ids by name, and its size. What has just changed is read from the graph."""
+    """Each group's first ids by name, and its size. What just changed is read from the graph."""
     changed = list(db.scalars(select(changes.c.subject_id).distinct()))
     current: dict[Group, list[tuple[str, str]]] = {group: [] for group in groups}
     for start in range(0, len(changed), _AT_ONCE):
