@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from downriver.errors import DownriverError
+from downriver.scrub import scrubbed
 from downriver.wording import rfc3339
 
 # For Granian, whose own handlers would write other lines to another stream.
@@ -23,7 +24,7 @@ class _Text(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     def format(self, record: logging.LogRecord) -> str:
-        return super().format(record)
+        return scrubbed(super().format(record))
 
 
 class _Json(logging.Formatter):
@@ -38,10 +39,10 @@ class _Json(logging.Formatter):
             "process": self._process,
             "pid": record.process,
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": scrubbed(record.getMessage()),
         }
         if record.exc_info:
-            entry["exception"] = self.formatException(record.exc_info)
+            entry["exception"] = scrubbed(self.formatException(record.exc_info))
         return json.dumps(entry)
 
 

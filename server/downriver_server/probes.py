@@ -1,13 +1,19 @@
 """The routes that an orchestrator and a monitoring system ask."""
 
-from flask import Flask, Response, jsonify
+from datetime import UTC, datetime
+from http import HTTPStatus
 
-from downriver_server.context import reading
+from flask import Flask, Response, abort, jsonify
+
+from downriver.store.migrate import SchemaError, require_current
+from downriver.upkeep import prometheus
+from downriver_server.context import config, context, reading
 
 
 def register_probes(app: Flask) -> None:
     app.add_url_rule("/healthz", "healthz", _alive)
     app.add_url_rule("/readyz", "readyz", _ready)
+    app.add_url_rule("/metrics", "metrics", _metrics)
 
 
 def _alive() -> Response:
@@ -15,5 +21,14 @@ def _alive() -> Response:
 
 
 def _ready() -> Response:
-    with reading():
-        return jsonify(status="ok")
+    try:
+        require_current(context().engine)
+    except SchemaError as error:
+        abort(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+    return jsonify(status="ok")
+
+
+def _metrics() -> Response:
+    with reading() as db:
+        figures = prometheus.exposition(db, config(), datetime.now(UTC))
+    return Response(figures, content_type=prometheus.CONTENT_TYPE)

@@ -6,7 +6,7 @@ from celery import Celery
 from sqlalchemy import Engine
 
 from downriver.store import work
-from downriver_workers.stages import PLANS, task_name
+from downriver_workers.stages import ALERTS, PLANS, task_name
 
 _FOLDER_SCHEME = "filesystem://"
 # Beyond this a queue's workers are down or busy, and more messages would only pile up.
@@ -37,6 +37,13 @@ def celery_app(broker_url: str) -> Celery:
             },
         )
     return app
+
+
+def reach_broker(app: Celery) -> None:
+    """Raises unless the broker answers."""
+    with app.connection_for_write() as connection:
+        connection.ensure_connection(max_retries=0)
+        connection.default_channel.queue_declare(ALERTS, durable=True)
 
 
 def wake_workers(app: Celery, engine: Engine) -> None:

@@ -18,6 +18,8 @@ PLANS = {
     Stage.CHECK: Plan(SCANS, 2),
     Stage.PROBE: Plan(SCANS, 1),
     Stage.DIRECTORY: Plan(ALERTS, 1),
+    Stage.RETAIN: Plan(SCANS, 1),
+    Stage.HEARTBEAT: Plan(ALERTS, 1),
     Stage.JUDGE: Plan(ALERTS, 1),
     Stage.GROUP: Plan(ALERTS, 1),
     Stage.NOTIFY: Plan(ALERTS, 1),

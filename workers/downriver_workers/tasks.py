@@ -16,6 +16,8 @@ from downriver.judge.checks.scan import check_due
 from downriver.judge.cycle import judge_due
 from downriver.metrics.collect import collect_due
 from downriver.store.work import Stage
+from downriver.upkeep.heartbeat import heartbeat_due
+from downriver.upkeep.retention import retain_due
 from downriver_workers.broker import wake_workers
 from downriver_workers.stages import PLANS, task_name
 
@@ -28,18 +30,25 @@ WORK: dict[Stage, Callable[[Engine, Config], int]] = {
     Stage.NOTIFY: notify_due,
     Stage.DELIVER: deliver_due,
     Stage.DIRECTORY: refresh_due,
+    Stage.RETAIN: retain_due,
+    Stage.HEARTBEAT: heartbeat_due,
 }
 
 
-def register_tasks(app: Celery, engine: Engine, config: Config) -> None:
+# Each stage has its own share of the threads, so slow scans can never hold up an alert.
+Places = dict[Stage, threading.Semaphore]
+
+
+def register_tasks(app: Celery, engine: Engine, config: Config) -> Places:
+    places = {stage: threading.Semaphore(plan.at_once) for stage, plan in PLANS.items()}
     for stage in Stage:
-        app.task(name=task_name(stage))(_task(stage, app, engine, config))
+        app.task(name=task_name(stage))(_task(stage, places[stage], app, engine, config))
+    return places
 
 
-def _task(stage: Stage, app: Celery, engine: Engine, config: Config) -> Callable[[], None]:
-    # Each stage has its own share of the threads, so slow scans can never hold up an alert.
-    places = threading.BoundedSemaphore(PLANS[stage].at_once)
-
+def _task(
+    stage: Stage, places: threading.Semaphore, app: Celery, engine: Engine, config: Config
+) -> Callable[[], None]:
     def run_stage() -> None:
         if not places.acquire(blocking=False):
             return

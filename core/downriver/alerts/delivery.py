@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Engine
 
 from downriver.alerts import attempts, channels, outbox
 from downriver.alerts.channels.errors import DeliveryError
+from downriver.alerts.figures import count_attempt
 from downriver.alerts.model import Alert
 from downriver.config.model import Config
 from downriver.incidents import timeline
@@ -45,6 +46,7 @@ def _deliver_oldest(engine: Engine, config: Config, name: str, now: datetime) ->
     ended_at = now + timedelta(seconds=time.monotonic() - began)
     with engine.begin() as db:
         attempts.end(db, attempt_id, ended_at, str(error) if error else None)
+        count_attempt(db, name, failed=error is not None)
         if error:
             _record_failure(db, alert, error, ended_at, now)
         else:

@@ -17,7 +17,7 @@ _PORT_LINE = 3  # of postmaster.pid
 
 
 @contextmanager
-def database_of(folder: Path) -> Iterator[str]:
+def database_of(folder: Path, *, migrated: bool = True) -> Iterator[str]:
     """Yields its URL. Where nothing runs, it is started and migrated as `up` would."""
     if url := _running_database(folder.expanduser()):
         yield url
@@ -25,8 +25,9 @@ def database_of(folder: Path) -> Iterator[str]:
     home = Home(folder)
     with Supervisor(threading.Event(), [home.lock]) as supervisor:
         url = home.start_postgres(supervisor).database(_DATABASE)
-        with store_at(url) as engine:
-            migrate(engine)
+        if migrated:
+            with store_at(url) as engine:
+                migrate(engine)
         yield url
 
 

@@ -34,6 +34,8 @@ COMMANDS = {
     "backtest": ("backtest", "Show what a detector would have flagged."),
     "token": ("access", "Make, list and revoke tokens."),
     "audit": ("access", "Show who did what."),
+    "health": ("health", "Tell whether the server, worker or scheduler on this host is well."),
+    "retention": ("retention", "Delete what the configuration says is too old."),
     "rebuild": ("store", "Derive the graph again from the event log."),
     "export": ("store", "Write the event log as JSON Lines."),
 }

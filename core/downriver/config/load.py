@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from downriver.config.model import Config
 from downriver.config.yaml_file import Location, YamlFile, read_yaml
 from downriver.errors import DownriverError
+from downriver.scrub import keep_secrets_in, keep_secrets_of
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -19,6 +20,7 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 def load_config(path: Path | None, environment: Mapping[str, str] = os.environ) -> Config:
     if path is None:
         return Config()
+    keep_secrets_of(environment)
     file = read_yaml(path)
     try:
         config = Config.model_validate(_expand(file.data, (), file, environment))
@@ -26,6 +28,7 @@ def load_config(path: Path | None, environment: Mapping[str, str] = os.environ) 
         # Not chained: pydantic's own message quotes the values, which may be secrets.
         causes = [file.describe(each["loc"], _cause(each)) for each in invalid.errors()]
         raise DownriverError("\n".join(causes)) from None
+    keep_secrets_in(config.model_dump())
     config = config.located_in(path.absolute().parent)
     if causes := [file.describe(location, cause) for location, cause in config.problems()]:
         raise DownriverError("\n".join(causes))

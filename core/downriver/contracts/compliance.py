@@ -1,16 +1,15 @@
 """How often each SLA was met when it was evaluated."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
-from sqlalchemy import Connection, Date, cast, func, select
+from sqlalchemy import Connection, Date, Engine, cast, func, select
 
 from downriver.contracts.tables import sla_evaluations
 from downriver.store import bulk
 from downriver.store.columns import among
-
-KEPT_FOR = timedelta(days=400)
+from downriver.store.expiry import Batch, expired_rows
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,10 @@ class Compliance:
 
 def record_evaluation(db: Connection, sla: str, at: datetime, *, met: bool) -> None:
     bulk.upsert(db, sla_evaluations, [{"sla": sla, "at": at, "met": met}])
-    expired = sla_evaluations.c.at < at - KEPT_FOR
-    db.execute(sla_evaluations.delete().filter_by(sla=sla).where(expired))
+
+
+def expired_evaluations(engine: Engine, before: datetime) -> Iterator[Batch]:
+    return expired_rows(engine, "SLA evaluations", sla_evaluations, sla_evaluations.c.at < before)
 
 
 def daily_compliance(

@@ -6,11 +6,11 @@ from sqlalchemy import Engine
 
 from downriver.ingest import log
 from downriver.ingest.projector import project
-from downriver.ingest.tables import pending_events, producers, set_aside_events
+from downriver.ingest.tables import producers, set_aside_events
+from downriver.ingest.thinning.tables import loose_events
 from downriver.lineage import liveness
 from downriver.lineage.reset import all_subjects, forget_events
 from downriver.store import locks
-from downriver.store.columns import among
 from downriver.store.subjects import SubjectType, mark_subjects
 
 
@@ -23,11 +23,10 @@ def rebuild(engine: Engine, on_progress: Callable[[int], None] = lambda _: None)
     with engine.begin() as db:
         locks.hold(db, locks.Lock.GRAPH)
         forget_events(db)
-        db.execute(set_aside_events.delete())
-        db.execute(producers.delete())
+        for table in (loose_events, producers, set_aside_events):
+            db.execute(table.delete())
         for batch in log.whole_log(db):
-            taken = among(pending_events.c.event_id, [event.id for event in batch])
-            db.execute(pending_events.delete().where(taken))
+            log.mark_projected(db, [event.id for event in batch])
             project(db, batch)
             count += len(batch)
             on_progress(count)

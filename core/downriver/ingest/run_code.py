@@ -11,12 +11,13 @@ from downriver.lineage.runs import runs_by_id
 
 
 def code_of_runs(db: Connection, run_ids: Collection[str]) -> dict[str, str]:
-    """Each run's SQL, or else its code version, or else its source code."""
+    """Each run's SQL, or else its code version, or else its source code. Empty once expired."""
     runs = runs_by_id(db, run_ids)
     events = {e.id: e for e in log.events_by_id(db, [n for run in runs for n in run.event_ids])}
     return {
-        run.id: _code(RunUnion(parse_event(events[n]) for n in run.event_ids).job_facets)
+        run.id: _code(RunUnion(map(parse_event, logged)).job_facets) if logged else ""
         for run in runs
+        for logged in [[events[n] for n in run.event_ids if n in events]]
     }
 
 

@@ -1,17 +1,17 @@
 """Forgets what was derived from events, and keeps what came from sources and the configuration."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from downriver.lineage import tables
 from downriver.lineage.aliases import LinkOrigin, relink
 from downriver.lineage.claims import ClaimOrigin
+from downriver.lineage.expiry import IS_BARE
 from downriver.lineage.origins import Origin
 from downriver.lineage.schemas import SOURCE
 
 _ONLY_FROM_EVENTS = (
     tables.assertions,
     tables.attributes,
-    tables.dataset_reports,
     tables.declarations,
     tables.edge_checkpoints,
     tables.edges,
@@ -19,7 +19,6 @@ _ONLY_FROM_EVENTS = (
     tables.job_dependencies,
     tables.job_names,
     tables.jobs,
-    tables.runs,
     tables.shapes,
 )
 
@@ -28,6 +27,10 @@ def forget_events(db: Connection) -> None:
     """Deletes rather than truncates, so that readers see the old graph until the commit."""
     for table in _ONLY_FROM_EVENTS:
         db.execute(table.delete())
+    # The log can no longer give back the runs whose events have expired.
+    bare = exists().where(tables.runs.c.id == tables.dataset_reports.c.run_id, IS_BARE)
+    db.execute(tables.dataset_reports.delete().where(~bare))
+    db.execute(tables.runs.delete().where(~IS_BARE))
     versions, claims, inputs = tables.schema_versions, tables.owner_claims, tables.consumer_inputs
     db.execute(versions.delete().where(versions.c.observer != SOURCE))
     db.execute(claims.delete().where(claims.c.origin.in_([ClaimOrigin.FACET, ClaimOrigin.GROUP])))

@@ -16,7 +16,7 @@ from downriver.lineage.schemas import Field, Schema, current_columns, record_sou
 from downriver.metrics import history, states
 from downriver.metrics.model import Origin, Point, Series, SeriesKey, update_series
 from downriver.metrics.periods import Calendar
-from downriver.metrics.scans import Scan, ScanKey, expire_scans, record_scan
+from downriver.metrics.scans import Scan, ScanKey, record_scan
 from downriver.metrics.settings import monitor_settings_id, namespace_of, visit
 from downriver.metrics.states import SourceState, SourceTable
 from downriver.sources.warehouse import TableColumn, TableName, TableStatistics
@@ -73,7 +73,6 @@ def scan_catalog(engine: Engine, config: Config, source: str, now: datetime) -> 
             if not any(matches(table.dataset_name, monitor.match) for table in tables)
         ]
         record_scan(db, scan)
-        expire_scans(db, source, now)
         since = state.unmatched or {}
         states.update_source(
             db,
@@ -151,8 +150,6 @@ def _store(
     store_entries(db, config, source, news, known, now)
     gone = [t for i, t in known.items() if i not in entries and not t.missing_since]
     states.store_tables(db, [replace(table, missing_since=now) for table in gone])
-    if state.scanned_at and state.scanned_at.date() != now.date():
-        history.expire_points(db, known, now)
     return [*news, *(table.dataset_id for table in gone)]
 
 

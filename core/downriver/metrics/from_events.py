@@ -11,6 +11,8 @@ from sqlalchemy import Connection, text
 from downriver.config.monitoring import Metric
 from downriver.lineage.runs import RunState
 from downriver.metrics.model import QUANTILES, Origin, Point, Series, SeriesKey
+from downriver.metrics.tables import history_starts
+from downriver.store import bulk
 
 
 class RunTimes(NamedTuple):
@@ -25,14 +27,14 @@ def dataset_series(
     db: Connection, main_ids: Collection[str], newest: int
 ) -> dict[str, list[Series]]:
     rows = db.execute(
-        text("""
-            SELECT d.main_id, r.at, r.wrote, r.rows, r.bytes, r.quality,
-                   (SELECT job_id FROM runs WHERE id = r.run_id) AS job_id
+        text(f"""
+            SELECT d.main_id, r.at, r.wrote, r.rows, r.bytes, r.quality, run.job_id
             FROM datasets d, LATERAL (
                 SELECT * FROM dataset_reports
                 WHERE dataset_id = d.id AND (wrote OR quality IS NOT NULL)
-                ORDER BY at DESC LIMIT :newest) r
-            WHERE d.main_id = ANY(CAST(:ids AS uuid[]))
+                ORDER BY at DESC LIMIT :newest) r,
+                LATERAL (SELECT (SELECT job_id FROM runs WHERE id = r.run_id) OFFSET 0) run
+            WHERE d.main_id = ANY(CAST(:ids AS uuid[])) AND r.at > {_history_start("run.job_id")}
             ORDER BY r.at, r.run_id"""),
         {"ids": list(main_ids), "newest": newest},
     )
@@ -59,10 +61,10 @@ def dataset_series(
 def run_times(db: Connection, job_ids: Collection[str], newest: int) -> dict[str, list[RunTimes]]:
     """Oldest first. A streaming job has no usual duration or schedule, and is left out."""
     rows = db.execute(
-        text("""
+        text(f"""
             SELECT j.id, r.state, r.first_at, r.started_at, r.ended_at, r.nominal_at
             FROM jobs j, LATERAL (
-                SELECT * FROM runs WHERE job_id = j.id
+                SELECT * FROM runs WHERE job_id = j.id AND first_at > {_history_start("j.id")}
                 ORDER BY first_at DESC, id DESC LIMIT :newest) r
             WHERE j.id = ANY(CAST(:ids AS uuid[])) AND NOT j.streaming
             ORDER BY r.first_at, r.id"""),
@@ -72,6 +74,17 @@ def run_times(db: Connection, job_ids: Collection[str], newest: int) -> dict[str
     for job_id, *run in rows:
         found[job_id].append(RunTimes(*run))
     return dict(found)
+
+
+def begin_history_after(db: Connection, job_id: str, deleted_at: datetime) -> None:
+    """Retention leaves a few old runs, whose gaps a detector would take for the job's habit."""
+    later = "DO UPDATE SET since = greatest(history_starts.since, excluded.since)"
+    row = {"job_id": job_id, "since": deleted_at}
+    bulk.insert(db, history_starts, [row], f"ON CONFLICT (job_id) {later}")
+
+
+def _history_start(job: str) -> str:
+    return f"coalesce((SELECT since FROM history_starts h WHERE h.job_id = {job}), '-infinity')"
 
 
 def job_series(job_id: str, runs: Sequence[RunTimes]) -> dict[Metric, Series]:

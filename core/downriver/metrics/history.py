@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 
 import msgspec
@@ -11,11 +11,9 @@ from sqlalchemy import Connection, func, select, text
 from downriver.config.monitoring import Metric
 from downriver.metrics.model import Origin, Point, Series, SeriesKey
 from downriver.metrics.periods import Calendar
-from downriver.metrics.tables import metric_points, metric_series
+from downriver.metrics.tables import metric_days, metric_points, metric_series
 from downriver.store import bulk
 from downriver.store.columns import among
-
-RETENTION = timedelta(days=400)
 
 _decode_points = msgspec.json.Decoder(list[Point]).decode
 _calendar = cache(Calendar)
@@ -103,7 +101,8 @@ def stored_keys(db: Connection, dataset_ids: Collection[str], origin: Origin) ->
 
 def forget_series(db: Connection, keys: Collection[SeriesKey]) -> None:
     ids = [key.id for key in keys]
-    db.execute(metric_points.delete().where(among(metric_points.c.series_id, ids)))
+    for table in (metric_points, metric_days):
+        db.execute(table.delete().where(among(table.c.series_id, ids)))
     db.execute(metric_series.delete().where(among(metric_series.c.id, ids)))
 
 
@@ -111,9 +110,3 @@ def forget_since(db: Connection, keys: Collection[SeriesKey], since: datetime) -
     ids = [key.id for key in keys]
     of_series = among(metric_points.c.series_id, ids)
     db.execute(metric_points.delete().where(of_series, metric_points.c.at >= since))
-
-
-def expire_points(db: Connection, dataset_ids: Collection[str], now: datetime) -> None:
-    ids = select(metric_series.c.id).where(among(metric_series.c.dataset_id, dataset_ids))
-    of_series = metric_points.c.series_id.in_(ids)
-    db.execute(metric_points.delete().where(of_series, metric_points.c.at < now - RETENTION))

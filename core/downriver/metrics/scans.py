@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, func, select
@@ -14,8 +14,6 @@ from downriver.metrics.tables import scans
 from downriver.store import bulk
 from downriver.store.ids import stable_id
 from downriver.store.paging import Page, Window, fetch_page
-
-KEPT_FOR = timedelta(days=30)
 
 
 class ScanKey(NamedTuple):
@@ -55,10 +53,6 @@ class Scan:
 
 def record_scan(db: Connection, scan: Scan) -> None:
     bulk.insert(db, scans, [asdict(scan)])
-
-
-def expire_scans(db: Connection, source: str, now: datetime) -> None:
-    db.execute(scans.delete().filter_by(source=source).where(scans.c.at < now - KEPT_FOR))
 
 
 def list_scans(

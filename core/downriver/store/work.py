@@ -13,6 +13,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, Engine, select, text
 from sqlalchemy.exc import OperationalError
 
+from downriver.process import STOPPING
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.tables import work
@@ -37,6 +38,8 @@ class Stage(StrEnum):
     NOTIFY = "notify"
     DELIVER = "deliver"
     DIRECTORY = "directory"
+    RETAIN = "retain"
+    HEARTBEAT = "heartbeat"
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,7 @@ def drain(
     """
     taken = 0
     deadline = time.monotonic() + DRAIN_SECONDS
-    while time.monotonic() < deadline:
+    while time.monotonic() < deadline and not STOPPING.is_set():
         at = now or datetime.now(UTC)
         with engine.begin() as db:
             held = claim(db, stage, at, batch, LEASE)

@@ -11,7 +11,8 @@ import sys
 import time
 from contextlib import suppress
 
-PATIENCE_SECONDS = 5
+# Longer than a delivery may take, and shorter than the 30 s that Kubernetes gives.
+PATIENCE_SECONDS = 25
 
 
 def _signal(groups: list[int], number: int) -> bool:

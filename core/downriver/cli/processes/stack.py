@@ -20,6 +20,8 @@ from downriver.lineage.registry import configure
 from downriver.metrics.collect import schedule_collection
 from downriver.store import locks, work
 from downriver.store.database import open_engine
+from downriver.upkeep.heartbeat import schedule_heartbeat
+from downriver.upkeep.retention import schedule_retention
 from downriver.wording import first_line
 
 
@@ -65,7 +67,7 @@ def apply_graph_rules(engine: Engine, config: Config) -> None:
 
 def schedule_work(engine: Engine, config: Config) -> None:
     now = datetime.now(UTC)
-    for schedule in (schedule_collection, schedule_checks):
+    for schedule in (schedule_collection, schedule_checks, schedule_retention, schedule_heartbeat):
         with engine.begin() as db:
             locks.hold(db, locks.Lock.SCHEDULE)
             schedule(db, config, now)

@@ -1,5 +1,8 @@
 """A dataset's freshness, volume and distribution."""
 
+from datetime import datetime
+
+from downriver.config.model import Config
 from downriver.detectors.auto import READ_POINTS, WINDOW
 from downriver.judge.anomalies.distribution import judge_distribution
 from downriver.judge.anomalies.evidence import gather
@@ -13,12 +16,14 @@ from downriver.metrics.collect import scan_after_writes
 from downriver.metrics.periods import DAY, WEEK
 
 
+def oldest_point_read(config: Config, now: datetime) -> datetime:
+    return now - max([WINDOW, *(each.window for each in config.detection if each.window)]) - WEEK
+
+
 def dataset_anomalies(case: Case) -> Judgement:
     judgement = Judgement()
-    longest = max([WINDOW, *(each.window for each in case.config.detection if each.window)])
-    gathered = gather(
-        case.db, case.config, case.subjects, KINDS, READ_POINTS, case.now - longest - WEEK
-    )
+    since = oldest_point_read(case.config, case.now)
+    gathered = gather(case.db, case.config, case.subjects, KINDS, READ_POINTS, since)
     for main_id, evidence in gathered.items():
         outcomes = Outcomes(evidence.subject, judgement)
         judgement.findings += table_errors(evidence, case.now)

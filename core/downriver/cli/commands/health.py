@@ -1,0 +1,62 @@
+"""`downriver health`, for a container's health check."""
+
+import socket
+import sys
+import urllib.error
+import urllib.request
+
+import click
+
+from downriver.config.settings import Settings
+from downriver.scrub import scrubbed
+from downriver.wording import first_line
+
+_TIMEOUT_SECONDS = 5
+
+
+@click.command()
+@click.argument("process", type=click.Choice(["server", "worker", "scheduler"]))
+@click.option(
+    "--port", default=5000, type=click.IntRange(1, 65535), show_default=True, help="The server's."
+)
+def health(process: str, port: int) -> None:
+    """Exit with 0 if that process is well on this host, and else with 1.
+
+    A server is well while it is ready. A worker or a scheduler is well while it reaches both the
+    database of DOWNRIVER_DATABASE_URL and its broker.
+    """
+    fault = _fault_of_server(port) if process == "server" else _fault_of(process)
+    click.echo(fault or f"The {process} is well.")
+    sys.exit(1 if fault else 0)
+
+
+def _fault_of_server(port: int) -> str | None:
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        without_proxy.open(f"http://127.0.0.1:{port}/readyz", timeout=_TIMEOUT_SECONDS).close()
+    except urllib.error.HTTPError as error:
+        return f"The server is not ready: {first_line(error.read().decode(errors='replace'))}"
+    except OSError as error:
+        return f"No server answers on port {port}: {getattr(error, 'reason', error)}"
+    return None
+
+
+def _fault_of(process: str) -> str | None:
+    # Checking a server needs none of these, which are slow to import.
+    from sqlalchemy.exc import DBAPIError
+
+    from downriver.store import pulses
+    from downriver.store.database import open_engine
+
+    engine = open_engine(Settings.from_environment().require_database_url(), pool_size=1)
+    try:
+        with engine.connect() as db:
+            living = pulses.living(db, socket.gethostname())
+    except DBAPIError as error:
+        return f"Cannot use the database: {scrubbed(first_line(str(error.orig)))}"
+    finally:
+        engine.dispose()
+    if any(role.startswith(process) for role in living):
+        return None
+    silence = pulses.SILENT_AFTER.total_seconds()
+    return f"No {process} on this host has given a sign of life in {silence:.0f} s."

@@ -1,0 +1,45 @@
+"""`downriver retention`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from downriver.cli.database import home_option, store_url
+from downriver.cli.options import config_option
+from downriver.cli.output import print_json
+from downriver.cli.processes.stack import store_at
+from downriver.config.load import load_config
+from downriver.config.settings import Settings
+from downriver.errors import DownriverError
+from downriver.store.migrate import require_current
+from downriver.upkeep.retention import retain_all
+from downriver.upkeep.sweeps import configured_sweeps
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Count what would be deleted, and change nothing.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@home_option
+@config_option
+def retention(dry_run: bool, as_json: bool, folder: Path | None, config_file: Path | None) -> None:
+    """Delete now what the `retention` of downriver.yml says is too old.
+
+    The workers do the same on its schedule. Downriver may go on running meanwhile.
+    """
+    config = load_config(config_file or Settings.from_environment().config_file)
+    now = datetime.now(UTC)
+    if not configured_sweeps(config, now):
+        raise DownriverError("downriver.yml sets no `retention`, so everything is kept.")
+    with store_url(folder) as url, store_at(url) as engine:
+        require_current(engine)
+        deleted = retain_all(engine, config, now, dry_run=dry_run)
+    if as_json:
+        print_json({"dry_run": dry_run, "deleted": deleted})
+        return
+    if not deleted:
+        click.echo("Nothing is old enough, but for what the graph needs.")
+        return
+    click.echo("Would delete:" if dry_run else "Deleted:")
+    for what, count in deleted.items():
+        click.echo(f"{count:>12,}  {what}")

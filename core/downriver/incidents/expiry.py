@@ -1,0 +1,94 @@
+"""Finds and deletes the incidents and findings that have long been over."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import ColumnElement, Connection, Engine, exists, or_, select
+
+from downriver.findings.tables import findings
+from downriver.incidents.records import State
+from downriver.incidents.tables import (
+    incident_findings,
+    incident_reach,
+    incidents,
+    probes,
+    timeline,
+)
+from downriver.store import locks, work
+from downriver.store.columns import among
+from downriver.store.expiry import Batch, Tally, keys_where
+
+_INCIDENTS_AT_ONCE = 50
+
+
+def over_before(engine: Engine, before: datetime) -> Iterator[list[int]]:
+    """Incidents that stand for themselves. `families` adds those that they absorbed."""
+    for rows in keys_where(engine, incidents, *_is_over(before), at_once=_INCIDENTS_AT_ONCE):
+        yield [row.id for row in rows]
+
+
+def families(db: Connection, ids: Collection[int], before: datetime) -> list[list[int]]:
+    """Each of the incidents that is still over, with those that it absorbed."""
+    heads = select(incidents.c.id).where(among(incidents.c.id, ids), *_is_over(before))
+    found = {head: [head] for head in db.scalars(heads)}
+    absorbed = select(incidents.c.id, incidents.c.absorbed_by)
+    for row in db.execute(absorbed.where(among(incidents.c.absorbed_by, found))):
+        found[row.absorbed_by].append(row.id)
+    return list(found.values())
+
+
+def findings_only_of(db: Connection, incident_ids: Collection[int]) -> Sequence[int]:
+    member = incident_findings.c
+    elsewhere = exists().where(
+        incidents.c.cause_id == member.finding_id, ~among(incidents.c.id, incident_ids)
+    )
+    query = select(member.finding_id).where(among(member.incident_id, incident_ids), ~elsewhere)
+    return db.scalars(query).all()
+
+
+def delete_incidents(db: Connection, ids: Collection[int]) -> Tally:
+    """The caller holds the incidents' lock, and has deleted their alerts."""
+    finding_ids = findings_only_of(db, ids)
+    for table in (incident_findings, incident_reach, timeline):
+        db.execute(table.delete().where(among(table.c.incident_id, ids)))
+    deleted = db.execute(incidents.delete().where(among(incidents.c.id, ids))).rowcount
+    return Tally(incidents=deleted) + _delete_findings(db, finding_ids)
+
+
+def expired_findings(engine: Engine, before: datetime) -> Iterator[Batch]:
+    """Those that belong to no incident."""
+    unused = (
+        findings.c.resolved_at < before,
+        ~exists().where(incident_findings.c.finding_id == findings.c.id),
+        ~exists().where(incidents.c.cause_id == findings.c.id),
+    )
+
+    def delete(ids: Collection[int], db: Connection) -> Tally:
+        locks.hold(db, locks.Lock.INCIDENTS)
+        query = select(findings.c.id).where(among(findings.c.id, ids), *unused)
+        return _delete_findings(db, db.scalars(query).all())
+
+    for rows in keys_where(engine, findings, *unused):
+        yield Batch(Tally(findings=len(rows)), partial(delete, [row.id for row in rows]))
+
+
+def _is_over(before: datetime) -> tuple[ColumnElement[bool], ...]:
+    # Resolved by a person while its fault goes on, it is what keeps that fault from paging again.
+    goes_on = exists().where(
+        incident_findings.c.incident_id == incidents.c.id,
+        findings.c.id == incident_findings.c.finding_id,
+        or_(findings.c.resolved_at.is_(None), findings.c.resolved_at >= before),
+    )
+    return (
+        incidents.c.state == State.RESOLVED,
+        incidents.c.resolved_at < before,
+        incidents.c.absorbed_by.is_(None),
+        ~goes_on,
+    )
+
+
+def _delete_findings(db: Connection, ids: Collection[int]) -> Tally:
+    db.execute(probes.delete().where(among(probes.c.finding_id, ids)))
+    work.cancel(db, work.Stage.PROBE, [str(each) for each in ids])
+    return Tally(findings=db.execute(findings.delete().where(among(findings.c.id, ids))).rowcount)

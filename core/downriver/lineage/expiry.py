@@ -1,0 +1,209 @@
+"""Reads and deletes the old part of the graph's history. `ingest.thinning` decides what goes."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, func, select, text, tuple_
+
+from downriver.lineage.documents import load_documents
+from downriver.lineage.edges import JOB_EVENTS
+from downriver.lineage.periods import Report, Shape
+from downriver.lineage.runs import Run, RunState
+from downriver.lineage.schemas import PARTIAL
+from downriver.lineage.tables import (
+    dataset_reports,
+    declarations,
+    edge_checkpoints,
+    jobs,
+    runs,
+    schema_versions,
+    shapes,
+)
+from downriver.store.columns import among
+
+# A run's place among its job's: its `first_at` and its id.
+Place = tuple[datetime, str]
+BEGINNING: Place = (datetime(1, 1, 2, tzinfo=UTC), "00000000-0000-0000-0000-000000000000")
+
+# Its events have expired. It stays as history, and nothing in the graph is derived from it.
+IS_BARE = func.cardinality(runs.c.event_ids) == 0
+
+
+class Declaration(NamedTuple):
+    job_id: str
+    author_id: str
+    at: datetime
+    shape_id: str
+
+
+def job_ids_after(db: Connection, after: str, limit: int) -> list[str]:
+    return list(
+        db.scalars(select(jobs.c.id).where(jobs.c.id > after).order_by(jobs.c.id).limit(limit))
+    )
+
+
+def with_runs_before(db: Connection, job_ids: Collection[str], before: datetime) -> set[str]:
+    first = select(func.min(runs.c.first_at)).where(runs.c.job_id == jobs.c.id).scalar_subquery()
+    return set(db.scalars(select(jobs.c.id).where(among(jobs.c.id, job_ids), first < before)))
+
+
+def start_of_newest(db: Connection, job_id: str, count: int) -> datetime:
+    """When the oldest of the job's `count` newest runs began."""
+    query = select(runs.c.first_at).filter_by(job_id=job_id).order_by(runs.c.first_at.desc())
+    start: datetime | None = db.scalar(query.offset(count - 1).limit(1))
+    return start or BEGINNING[0]
+
+
+def runs_between(
+    db: Connection, job_id: str, after: Place, before: datetime, limit: int, *, bare: bool
+) -> list[Run]:
+    order = (runs.c.first_at, runs.c.id)
+    query = select(*(runs.c[field] for field in Run.__struct_fields__)).filter_by(job_id=job_id)
+    query = query.where(tuple_(*order) > after, runs.c.first_at < before)
+    rows = db.execute(query.where(IS_BARE if bare else ~IS_BARE).order_by(*order).limit(limit))
+    return [Run(*row) for row in rows]
+
+
+def edge_reports(db: Connection, stretch: Sequence[Run], after: Place) -> dict[Place, Report]:
+    """What the fold of edges sees from `after` to the last of the runs, job events included."""
+    place = tuple_(declarations.c.at, declarations.c.shape_id)
+    stated = db.execute(
+        select(declarations)
+        .filter_by(job_id=stretch[0].job_id, author_id=JOB_EVENTS)
+        .where(place > after, place <= (stretch[-1].first_at, stretch[-1].id))
+    ).all()
+    ids = {row.shape_id for row in stated} | {run.shape_id for run in stretch if run.shape_id}
+    known = load_documents(db, ids, Shape, shapes)
+    reports = {
+        (row.at, row.shape_id): Report(
+            row.at, row.at, None, known[row.shape_id], is_declaration=True
+        )
+        for row in stated
+    }
+    for run in stretch:
+        if run.shape_id:
+            completed_at = run.ended_at if run.state == RunState.COMPLETED else None
+            reports[run.first_at, run.id] = Report(
+                run.first_at,
+                run.last_at,
+                completed_at,
+                known[run.shape_id],
+                parent_id=run.parent_id,
+            )
+    return dict(sorted(reports.items()))
+
+
+def dataset_reports_of(db: Connection, run_ids: Collection[str]) -> Sequence[Row[Any]]:
+    """Each says in `shows_change` whether the history of a schema would differ without it."""
+    query = text("""
+        SELECT run_id, dataset_id, at, wrote, change, quality IS NOT NULL AS has_metrics,
+            schema_id, observer, observed_at,
+            CASE WHEN observer = :partial THEN observed_at = (
+                SELECT max(since) FROM schema_versions v
+                WHERE (v.dataset_id, v.observer) = (r.dataset_id, r.observer))
+            WHEN observer IS NOT NULL THEN coalesce((
+                SELECT true FROM schema_versions v
+                WHERE (v.dataset_id, v.observer, v.since)
+                    = (r.dataset_id, r.observer, r.observed_at)), (
+                -- It hides another schema that was seen at the same instant.
+                SELECT true FROM dataset_reports other
+                WHERE (other.dataset_id, other.at, other.observer)
+                    = (r.dataset_id, r.observed_at, r.observer)
+                    AND other.schema_id > r.schema_id LIMIT 1))
+            END AS shows_change
+        FROM dataset_reports r WHERE run_id = ANY(CAST(:ids AS uuid[]))""")
+    return db.execute(query, {"ids": list(run_ids), "partial": PARTIAL}).all()
+
+
+def repeated(db: Connection, given: Collection[Declaration]) -> set[Declaration]:
+    """Those that say the same as the one before and the one after, with no run in between."""
+    if not given:
+        return set()
+    neighbour = """
+        SELECT at, shape_id FROM declarations n
+        WHERE (n.job_id, n.author_id) = (d.job_id, d.author_id)
+            AND (n.at, n.shape_id) {} (d.at, d.shape_id)
+        ORDER BY n.at {way}, n.shape_id {way} LIMIT 1"""
+    query = text(f"""
+        SELECT d.* FROM {_DECLARATIONS},
+            LATERAL ({neighbour.format("<", way="DESC")}) earlier,
+            LATERAL ({neighbour.format(">", way="ASC")}) later
+        WHERE earlier.shape_id = d.shape_id AND later.shape_id = d.shape_id
+            AND (d.author_id <> :job_events OR (
+                SELECT true FROM runs
+                WHERE runs.job_id = d.job_id AND first_at BETWEEN earlier.at AND later.at
+                    AND runs.shape_id IS NOT NULL LIMIT 1) IS NULL)""")
+    rows = db.execute(query, {**_columns_of(given), "job_events": JOB_EVENTS})
+    return {Declaration(*row) for row in rows}
+
+
+def forget_declarations(db: Connection, given: Collection[Declaration]) -> None:
+    if given:
+        query = text(f"""
+            DELETE FROM declarations n USING {_DECLARATIONS}
+            WHERE (n.job_id, n.author_id, n.at, n.shape_id)
+                = (d.job_id, d.author_id, d.at, d.shape_id)""")
+        db.execute(query, _columns_of(given))
+
+
+def strip_runs(db: Connection, old: Sequence[Run]) -> None:
+    """Makes bare runs of some of one job's runs."""
+    if not old:
+        return
+    ids = [run.id for run in old]
+    _forget_partial_schemas(db, ids)
+    db.execute(runs.update().where(among(runs.c.id, ids)).values(event_ids=[], shape_id=None))
+    seen = among(dataset_reports.c.run_id, ids), dataset_reports.c.observer.is_not(None)
+    db.execute(
+        dataset_reports.update()
+        .where(*seen)
+        .values(schema_id=None, observer=None, observed_at=None)
+    )
+
+
+def delete_runs(db: Connection, ids: Collection[str]) -> None:
+    """With their reports. An event without a run has its reports under its digest."""
+    if ids:
+        _forget_partial_schemas(db, ids)
+        db.execute(dataset_reports.delete().where(among(dataset_reports.c.run_id, ids)))
+        db.execute(runs.delete().where(among(runs.c.id, ids)))
+
+
+def drop_checkpoint(db: Connection, job_id: str, within: datetime) -> None:
+    """One that lies among runs that were thinned out would mix the full fold with the thin."""
+    db.execute(
+        edge_checkpoints.delete()
+        .filter_by(job_id=job_id)
+        .where(edge_checkpoints.c.before <= within)
+    )
+
+
+def events_of_twins(db: Connection, twin_ids: Collection[str]) -> set[int]:
+    """dbt's artifacts may complete several runs, which then share their events."""
+    if not twin_ids:
+        return set()
+    query = select(func.unnest(runs.c.event_ids)).where(among(runs.c.twin_id, twin_ids))
+    return set(db.scalars(query))
+
+
+def _forget_partial_schemas(db: Connection, run_ids: Collection[str]) -> None:
+    """Readers that take turns each make a version, and only the newest is ever shown."""
+    versions, reports = schema_versions.c, dataset_reports.c
+    db.execute(
+        schema_versions.delete().where(
+            among(reports.run_id, run_ids),
+            reports.observer == PARTIAL,
+            versions.observer == PARTIAL,
+            versions.dataset_id == reports.dataset_id,
+            versions.since == reports.observed_at,
+        )
+    )
+
+
+_DECLARATIONS = """unnest(CAST(:job_id AS uuid[]), CAST(:author_id AS uuid[]),
+    CAST(:at AS timestamptz[]), CAST(:shape_id AS uuid[])) d (job_id, author_id, at, shape_id)"""
+
+
+def _columns_of(given: Collection[Declaration]) -> Mapping[str, list[Any]]:
+    return dict(zip(Declaration._fields, map(list, zip(*given, strict=True)), strict=True))

@@ -1,0 +1,87 @@
+"""Tells a dead man's switch that the whole path works, and keeps silent when any part does not.
+
+A worker sends it, so it cannot come unless the database, the broker and that worker are well.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from http import HTTPStatus
+
+import requests
+from sqlalchemy import Connection, Engine
+
+from downriver import __version__
+from downriver.config.model import Config
+from downriver.config.upkeep import Heartbeat
+from downriver.errors import DownriverError
+from downriver.ingest import log
+from downriver.store import counters, pulses, work, workload
+
+logger = logging.getLogger(__name__)
+
+HEARTBEATS = "heartbeats"
+
+_KEY = "switch"
+_TIMEOUT_SECONDS = 10
+# After a start, and after a beat was missed.
+_SOON = timedelta(seconds=10)
+
+
+def schedule_heartbeat(db: Connection, config: Config, now: datetime) -> None:
+    if config.heartbeat:
+        work.mark_due(db, work.Stage.HEARTBEAT, [_KEY], now + min(config.heartbeat.every, _SOON))
+
+
+def heartbeat_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
+    def handle(keys: Sequence[str], at: datetime) -> work.NextDue:
+        if not (heartbeat := config.heartbeat):
+            return {}
+        outcome = _beat(engine, heartbeat, at)
+        with engine.begin() as db:
+            counters.add(db, HEARTBEATS, outcome)
+        return {_KEY: at + (heartbeat.every if outcome == "sent" else min(heartbeat.every, _SOON))}
+
+    return work.drain(engine, work.Stage.HEARTBEAT, handle, now=now)
+
+
+def faults(db: Connection, max_delay: timedelta, now: datetime) -> Iterator[str]:
+    """What keeps an event or a scan from becoming an alert."""
+    living = pulses.living(db)
+    yield from (f"no {role} is running" for role in pulses.Role if not living[role])
+    if (arrival := log.oldest_pending_arrival(db)) and now - arrival > max_delay:
+        yield f"an event has waited {(now - arrival).total_seconds():,.0f} s for the projector"
+    for stage, load in workload.by_stage(db, now).items():
+        if load.waited > max_delay and stage is not work.Stage.RETAIN:
+            yield f"work of the {stage} stage has waited {load.waited.total_seconds():,.0f} s"
+
+
+def send(heartbeat: Heartbeat) -> None:
+    """No message names the URL, which is the secret."""
+    try:
+        with requests.get(
+            heartbeat.url.get_secret_value(),
+            headers={"User-Agent": f"downriver/{__version__}"},
+            timeout=_TIMEOUT_SECONDS,
+            allow_redirects=False,
+            stream=True,
+        ) as response:
+            status = response.status_code
+    except requests.RequestException as error:
+        raise DownriverError(f"No answer: {type(error).__name__}.") from None
+    if not HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
+        raise DownriverError(f"It answered {status}.")
+
+
+def _beat(engine: Engine, heartbeat: Heartbeat, now: datetime) -> str:
+    with engine.connect() as db:
+        found = list(faults(db, heartbeat.max_delay, now))
+    if found:
+        logger.warning("The heartbeat is withheld: %s", "; ".join(found))
+        return "withheld"
+    try:
+        send(heartbeat)
+    except DownriverError as error:
+        logger.warning("The heartbeat did not arrive. %s", error)
+        return "failed"
+    return "sent"

@@ -1,0 +1,103 @@
+"""Downriver's own figures for Prometheus.
+
+All are read from the database, so every server gives the same ones and ingest counts nothing.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from sqlalchemy import Connection
+
+from downriver import __version__
+from downriver.alerts.figures import by_channel
+from downriver.config.model import Config
+from downriver.incidents.figures import unresolved_counts
+from downriver.ingest import log
+from downriver.store import counters, pulses, workload
+from downriver.upkeep import retention
+from downriver.upkeep.heartbeat import HEARTBEATS
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+
+def exposition(db: Connection, config: Config, now: datetime) -> bytes:
+    return generate_latest(_Figures(db, config, now))
+
+
+@dataclass
+class _Figures(Collector):
+    db: Connection
+    config: Config
+    now: datetime
+
+    def collect(self) -> Iterable[Metric]:
+        return [*self._ingest(), *self._work(), *self._alerts(), *self._upkeep()]
+
+    def _ingest(self) -> Iterator[Metric]:
+        counts = log.counts(self.db)
+        expired = counters.totals(self.db, retention.DELETED).get("events", 0)
+        yield _metric("events_received_total", "Distinct events.", counts["events"] + expired)
+        yield _metric("events_stored", "Events in the log.", counts["events"])
+        yield _metric("events_backlog", "Events not yet in the graph.", counts["backlog"])
+        yield _metric("events_set_aside", "Events that were not understood.", counts["set_aside"])
+        lag = self._age(log.oldest_pending_arrival(self.db))
+        yield _metric("projection_lag_seconds", "The wait of the oldest in the backlog.", lag)
+
+    def _work(self) -> Iterator[Metric]:
+        loads = workload.by_stage(self.db, self.now)
+        for name, meaning in (
+            ("due", "Work that waits for a worker."),
+            ("running", "Work that a worker holds."),
+            ("failing", "Work that raised an error, and will be tried again."),
+        ):
+            counts = {stage: getattr(load, name) for stage, load in loads.items()}
+            yield _metric(f"work_{name}", meaning, counts, "stage")
+        waits = {stage: load.waited.total_seconds() for stage, load in loads.items()}
+        yield _metric("work_wait_seconds", "The wait of the oldest due work.", waits, "stage")
+        living = pulses.living(self.db)
+        roles = {role: living[role] for role in pulses.Role}
+        yield _metric("processes", "Processes with a recent sign of life.", roles, "role")
+
+    def _alerts(self) -> Iterator[Metric]:
+        unresolved = unresolved_counts(self.db)
+        yield _metric("incidents", "Unresolved incidents.", unresolved, "state", "severity")
+        channels = by_channel(self.db, self.config.channels)
+        attempts = {
+            (name, outcome): getattr(figures, outcome)
+            for name, figures in channels.items()
+            for outcome in ("delivered", "failed")
+        }
+        yield _metric("deliveries_total", "Attempts to deliver.", attempts, "channel", "outcome")
+        unsent = {name: figures.unsent for name, figures in channels.items()}
+        yield _metric("alerts_unsent", "Alerts in the outbox.", unsent, "channel")
+        waits = {name: self._age(figures.oldest_unsent_at) for name, figures in channels.items()}
+        yield _metric(
+            "alert_wait_seconds", "The wait of the oldest unsent alert.", waits, "channel"
+        )
+
+    def _upkeep(self) -> Iterator[Metric]:
+        beats = dict.fromkeys(("sent", "withheld", "failed"), 0)
+        beats |= counters.totals(self.db, HEARTBEATS)
+        yield _metric("heartbeats_total", "Heartbeats that were due.", beats, "outcome")
+        deleted = counters.totals(self.db, retention.DELETED)
+        yield _metric("retention_deleted_total", "What retention has deleted.", deleted, "what")
+        ends = {name: at.timestamp() for name, at in retention.last_finished(self.db).items()}
+        yield _metric("retention_finished_timestamp_seconds", "A sweep's last end.", ends, "sweep")
+        yield _metric("build_info", "The version of this server.", {__version__: 1}, "version")
+
+    def _age(self, since: datetime | None) -> float:
+        return max((self.now - since).total_seconds(), 0) if since else 0
+
+
+def _metric(name: str, meaning: str, values: float | Mapping[Any, float], *labels: str) -> Metric:
+    """`values` has a key for each label's value, or a tuple where there are several labels."""
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    metric = kind(f"downriver_{name}", meaning, labels=labels)
+    for key, value in values.items() if isinstance(values, Mapping) else [((), values)]:
+        metric.add_metric([str(each) for each in (key if isinstance(key, tuple) else [key])], value)
+    return metric

@@ -1,0 +1,140 @@
+"""Deletes what downriver.yml says is too old, in short steps that any worker may go on with."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from psycopg.errors import DeadlockDetected, LockNotAvailable
+from sqlalchemy import Connection, Engine, select, text
+from sqlalchemy.exc import OperationalError
+
+from downriver.config.fields import next_time
+from downriver.config.model import Config
+from downriver.errors import DownriverError
+from downriver.ingest.replay import is_replaying
+from downriver.process import STOPPING
+from downriver.store import bulk, counters, locks, work
+from downriver.store.expiry import Batch, Tally
+from downriver.upkeep.sweeps import Sweep, configured_sweeps
+from downriver.upkeep.tables import sweeps
+from downriver.wording import listed
+
+logger = logging.getLogger(__name__)
+
+DELETED = "retention_deleted"
+
+# A worker takes turns with its other work, and can be stopped without losing much.
+TURN_SECONDS = 15
+# It gives way to a rebuild, and to whatever else holds a lock for long.
+_LOCK_TIMEOUT = "10s"
+_TRY_AGAIN_AFTER = timedelta(minutes=1)
+_KEY = "round"
+
+
+class BusyError(DownriverError):
+    pass
+
+
+def schedule_retention(db: Connection, config: Config, now: datetime) -> None:
+    if configured_sweeps(config, now):
+        work.mark_due(db, work.Stage.RETAIN, [_KEY], now)
+
+
+def retain_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
+    def handle(keys: Sequence[str], at: datetime) -> work.NextDue:
+        if not (configured := configured_sweeps(config, at)):
+            return {}
+        try:
+            is_done = _take_turn(engine, configured, config.retention.schedule, at)
+        except BusyError as reason:
+            logger.info("Retention waits: %s", reason)
+            return {_KEY: at + _TRY_AGAIN_AFTER}
+        return {_KEY: next_time(config.retention.schedule, at) if is_done else at}
+
+    return work.drain(engine, work.Stage.RETAIN, handle, lease=timedelta(hours=6), now=now)
+
+
+def retain_all(engine: Engine, config: Config, now: datetime, *, dry_run: bool = False) -> Tally:
+    """One whole round, at once."""
+    total = Tally()
+    if dry_run:
+        for sweep in configured_sweeps(config, now).values():
+            total = sum((batch.found for batch in sweep(engine, None)), total)
+        return total
+    with _alone(engine):
+        for name, sweep in configured_sweeps(config, now).items():
+            total = sum((_delete(engine, batch) for batch in sweep(engine, None)), total)
+            _note(engine, name, position=None, finished_at=now)
+    return total
+
+
+def last_finished(db: Connection) -> dict[str, datetime]:
+    return {row.name: row.finished_at for row in db.execute(select(sweeps)) if row.finished_at}
+
+
+def _take_turn(engine: Engine, configured: dict[str, Sweep], schedule: str, now: datetime) -> bool:
+    """Returns whether the round is over."""
+    with _alone(engine):
+        with engine.connect() as db:
+            if is_replaying(db, now):
+                raise BusyError("Old events are arriving, and their runs may not be whole yet.")
+            stored = {row.name: row for row in db.execute(select(sweeps))}
+        ends = time.monotonic() + TURN_SECONDS
+        for name, sweep in configured.items():
+            last = stored.get(name)
+            if last and last.finished_at and next_time(schedule, last.finished_at) > now:
+                continue
+            if not _go_on(engine, name, sweep(engine, last.position if last else None), ends):
+                return False
+            _note(engine, name, position=None, finished_at=now)
+    return True
+
+
+def _go_on(engine: Engine, name: str, batches: Iterator[Batch], ends: float) -> bool:
+    """Returns whether the sweep came to its end."""
+    total, position, is_done = Tally(), None, True
+    for batch in batches:
+        total += _delete(engine, batch)
+        position = batch.position or position
+        # A turn that got nowhere would be repeated for ever.
+        if STOPPING.is_set() or ((total or position) and time.monotonic() > ends):
+            is_done = False
+            break
+    if position:
+        _note(engine, name, position=position)
+    if total:
+        logger.info("Retention deleted %s", listed([f"{n:,} {what}" for what, n in total.items()]))
+    return is_done
+
+
+def _delete(engine: Engine, batch: Batch) -> Tally:
+    if not batch.found.total():
+        return Tally()
+    try:
+        with engine.begin() as db:
+            db.execute(text(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT}'"))
+            deleted = +batch.delete(db)
+            for what, count in deleted.items():
+                counters.add(db, DELETED, what, count)
+    except OperationalError as error:
+        if isinstance(error.orig, LockNotAvailable | DeadlockDetected):
+            raise BusyError("Other work, such as a rebuild, holds a lock that it needs.") from error
+        raise
+    return deleted
+
+
+def _note(engine: Engine, name: str, **progress: object) -> None:
+    with engine.begin() as db:
+        bulk.upsert(db, sweeps, [{"name": name, **progress}])
+
+
+@contextmanager
+def _alone(engine: Engine) -> Iterator[None]:
+    """Two at once could each delete the witnesses that the other counts on."""
+    with engine.begin() as db:
+        db.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+        if not locks.try_hold(db, locks.Lock.RETENTION):
+            raise BusyError("Retention is already running.")
+        yield
