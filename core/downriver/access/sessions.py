@@ -23,7 +23,8 @@ def start_session(db: Connection, token_id: int, now: datetime) -> str:
 
 def token_id_of(db: Connection, secret: str, now: datetime) -> int | None:
     query = select(sessions.c.token_id).filter_by(digest=digest_of(secret))
-    return db.scalar(query.where(sessions.c.expires_at > now))
+    token_id: int | None = db.scalar(query.where(sessions.c.expires_at > now))
+    return token_id
 
 
 def end_session(db: Connection, secret: str) -> None:

@@ -3,12 +3,13 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from downriver.config.yaml_limits import LARGEST_YAML, check_limits
 from downriver.errors import DownriverError
 
 Location = Sequence[str | int]
@@ -38,16 +39,20 @@ class YamlFile:
     path: Path
     data: Any
     root: yaml.Node | None
+    # By a node's id and then by key, so that finding every line is not quadratic.
+    _index: dict[int, dict[str, tuple[yaml.Node, yaml.Node]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def line_of(self, location: Location) -> int:
         """The line of the deepest part of `location` that the file has."""
         node = self.root
         line = node.start_mark.line if node else 0
         for step in location:
-            for key, marked, child in _children(node):
-                if key == str(step):
-                    line, node = marked.start_mark.line, child
-                    break
+            if id(node) not in self._index:
+                self._index[id(node)] = {each[0]: each[1:] for each in reversed(_children(node))}
+            if found := self._index[id(node)].get(str(step)):
+                line, node = found[0].start_mark.line, found[1]
         return line + 1
 
     def describe(self, location: Location, cause: str) -> str:
@@ -57,12 +62,15 @@ class YamlFile:
         return DownriverError(self.describe(location, cause))
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, largest: int | None = None) -> str:
     """A text file as editors save it: UTF-8 with or without a BOM, or UTF-16 with one."""
     try:
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(largest and largest + 1)
     except OSError as error:
         raise DownriverError(f"Cannot read {path}: {error.strerror}") from error
+    if largest and len(content) > largest:
+        raise DownriverError(f"{path} is larger than {largest:,} bytes.")
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         decoded = content.decode("utf-16" if wide else "utf-8-sig")
@@ -74,8 +82,10 @@ def read_text(path: Path) -> str:
 
 def read_yaml(path: Path, *, repeated_keys: bool = False) -> YamlFile:
     """`repeated_keys` is for formats that allow them; all of them are then in `root`."""
-    loader = _Loader(read_text(path))
+    text = read_text(path, LARGEST_YAML)
+    loader = _Loader(text)
     try:
+        check_limits(text)
         root = loader.get_single_node()
         if root and not repeated_keys:
             _refuse_repeated_keys(root)
@@ -84,15 +94,17 @@ def read_yaml(path: Path, *, repeated_keys: bool = False) -> YamlFile:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, [error.context, error.problem]))
         raise DownriverError(f"{path}, line {line}: {cause}") from error
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise DownriverError(f"{path}: not valid YAML: {error}") from error
+    except (LookupError, AttributeError):
+        raise DownriverError(f"{path}: not valid YAML: a value does not fit its !! tag") from None
     finally:
         loader.dispose()
 
 
 def _children(node: yaml.Node | None) -> list[tuple[str, yaml.Node, yaml.Node]]:
     if isinstance(node, yaml.MappingNode):
-        return [(str(key.value), key, value) for key, value in node.value]
+        return [(str(k.value), k, v) for k, v in node.value if isinstance(k, yaml.ScalarNode)]
     if isinstance(node, yaml.SequenceNode):
         return [(str(index), item, item) for index, item in enumerate(node.value)]
     return []

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import sqlglot
 from sqlalchemy import Connection, select
 from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import SqlglotError
 
 from downriver.config.checks import HOURLY
@@ -22,11 +22,14 @@ from downriver.contracts.read.node import Node
 from downriver.contracts.read.sla import table_ref
 from downriver.contracts.suites import Suite, SuiteOrigin
 from downriver.lineage.datasets import main_ids as main_ids_of
+from downriver.lineage.sql.effort import UnreadableSqlError, parse_within_limits
 from downriver.lineage.tables import datasets, facets
 from downriver.store.columns import among
 from downriver.store.ids import stable_id
 
 _FACET = "dbt_freshness"
+# Far more than a comparison needs, and too little to keep the parser busy.
+_LONGEST_SQL, _DEEPEST_SQL = 1000, 6
 # Whoever may send events can set the facet, so its SQL may only compare the row's own columns.
 _HARMLESS = (
     *(exp.Column, exp.Identifier, exp.Literal, exp.Boolean, exp.Null, exp.Paren, exp.Var),
@@ -79,10 +82,10 @@ def _checks(rule: dict[str, Any], table: TableRef, dialect: str) -> Iterator[Che
 
 
 def _is_harmless(sql: str, dialect: str) -> bool:
-    try:
-        (parsed,) = sqlglot.parse(sql, read=dialect)
-    except (SqlglotError, ValueError, RecursionError):
+    if len(sql) > _LONGEST_SQL:
         return False
-    if parsed is None:
+    try:
+        (parsed,) = parse_within_limits(sql, Dialect.get_or_raise(dialect), _DEEPEST_SQL)
+    except (SqlglotError, UnreadableSqlError, ValueError, RecursionError):
         return False
     return all(isinstance(node, _HARMLESS) and not node.comments for node in parsed.walk())

@@ -16,10 +16,9 @@ from downriver.wording import listed
 from downriver_server.access.open_mode import require_local
 from downriver_server.access.policy import HEALTH_CHECKS, SAFE_METHODS, needed_scope
 from downriver_server.context import reading
+from downriver_server.small_bodies import check_body
 
 COOKIE = "downriver_session"
-# Of every route but ingest's.
-LARGEST_REQUEST = 2**20
 
 _TOKEN = "downriver.token"
 
@@ -91,19 +90,23 @@ def _admit(asked: Request, keyring: Keyring) -> None:
     if route in HEALTH_CHECKS:  # they must answer without the database, and under any name
         return
     scope = needed_scope(asked.method, route, endpoint)
-    if scope is not Scope.INGEST:
-        asked.max_content_length = LARGEST_REQUEST
     if scope is None and endpoint.startswith("ui"):  # so the page can say that the database is away
         return
     keys = keyring.keys()
     if not keys.required:
         require_local(asked.environ)
     elif scope:
-        caller = identify(asked, keys)
-        if caller is None:
-            raise unauthorized(token_was_given="Bearer" in asked.headers.get("Authorization", ""))
-        if caller.session and asked.method not in SAFE_METHODS:
-            require_csrf_token(asked, caller.session)
+        token = asked.environ[_TOKEN] = _require_token(asked, keys)
         if rule:  # any token may hear that a path is wrong
-            require_scope(caller.token, scope)
-        asked.environ[_TOKEN] = caller.token
+            require_scope(token, scope)
+    if rule and scope is not Scope.INGEST and asked.method not in SAFE_METHODS:
+        check_body(asked)
+
+
+def _require_token(asked: Request, keys: Keys) -> Token:
+    caller = identify(asked, keys)
+    if caller is None:
+        raise unauthorized(token_was_given="Bearer" in asked.headers.get("Authorization", ""))
+    if caller.session and asked.method not in SAFE_METHODS:
+        require_csrf_token(asked, caller.session)
+    return caller.token

@@ -64,8 +64,9 @@ def get_silences(query: dict[str, Any]) -> dict[str, Any]:
 @blueprint.response(HTTPStatus.CREATED, SilenceSchema)
 def post_silence(body: dict[str, Any]) -> dict[str, Any]:
     """Hold back the alerts that match, for a period."""
+    body["created_by"] = actor(body["created_by"])
     with writing() as db:
-        added = add_silence(db, config(), **body | {"created_by": actor(body["created_by"])})
+        added = add_silence(db, config(), **body)
         record(db, "silence.add", added.id, added.comment, claimed=added.created_by)
         return silence_document(db, added, datetime.now(UTC))
 

@@ -6,7 +6,8 @@ import re
 _PIECES = re.compile(
     r"""(?P<kept> "[^"]*" | `[^`]*` | \b(?:group|order)\s+by\s+\d+(?:,\s?\d+)* )
       | (?P<comment> --[^\n]* | /\*.*?(?:\*/|\Z) )
-      | '[^'\\]*(?:(?:\\.|'')[^'\\]*)*' | \b\d+(?:\.\d+)?\b""",
+      | '[^'\\]*+(?:(?:\\.|'')[^'\\]*+)*+' | '(?P<unclosed> .* )
+      | \b\d+(?:\.\d+)?\b""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _SPACE_BESIDE_A_SIGN = re.compile(r" (?=\W)|(?<=\W) ")
@@ -15,6 +16,13 @@ _LIST_OF_LITERALS = re.compile(r"\?(?:,\?)+")
 
 def mask_literals(sql: str) -> str:
     """The SQL without its literals, comments, spacing and letter case."""
-    masked = _PIECES.sub(lambda piece: piece["kept"] or (" " if piece["comment"] else "?"), sql)
+    masked = _PIECES.sub(_masked, sql)
     compact = _SPACE_BESIDE_A_SIGN.sub("", " ".join(masked.lower().split()))
     return _LIST_OF_LITERALS.sub("?", compact)
+
+
+def _masked(piece: re.Match[str]) -> str:
+    if (rest := piece["unclosed"]) is not None:
+        # Otherwise each later quote would search to the end again.
+        return "'" + _PIECES.sub(_masked, rest.replace("'", " "))
+    return piece["kept"] or (" " if piece["comment"] else "?")

@@ -1,6 +1,7 @@
 """Turns what a statement reads into the column map of each edge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from downriver.lineage.columns import INDIRECT, ColumnLink, ColumnMap
 from downriver.lineage.origins import Origin
@@ -13,20 +14,21 @@ def column_maps(
 ) -> dict[TableRef, ColumnMap]:
     """One map for each table read. Columns are spelled as their schema has them, if it does."""
     links: dict[TableRef, list[ColumnLink]] = {table: [] for table in relation.tables}
+    source_spelling = cache(lambda table: _spelling(columns_of(table) or ()))
+    target_spelling, stars = _spelling(output_columns), set(relation.stars)
     feeds = [(name, use) for name, uses in relation.columns for use in uses]
     for target, use in [*feeds, *((None, use) for use in relation.rows)]:
         link = ColumnLink(
-            source=_spelled(use.column, columns_of(use.table) or ()),
-            target=_spelled(target, output_columns),
+            source=source_spelling(use.table)(use.column),
+            target=target_spelling(target),
             type=INDIRECT if target is None else use.type,
             subtype=use.subtype,
             origin=Origin.SQL,
         )
         links.setdefault(use.table, []).append(link)
-    return {table: ColumnMap.of(each, table in relation.stars) for table, each in links.items()}
+    return {table: ColumnMap.of(each, table in stars) for table, each in links.items()}
 
 
-def _spelled(column: str | None, known: Sequence[str]) -> str | None:
-    if column is None or column in known:
-        return column
-    return next((each for each in known if each.casefold() == column.casefold()), column)
+def _spelling(known: Sequence[str]) -> Callable[[str | None], str | None]:
+    exact, folded = set(known), {each.casefold(): each for each in reversed(known)}
+    return lambda name: name if name is None or name in exact else folded.get(name.casefold(), name)

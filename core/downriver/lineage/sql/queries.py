@@ -9,9 +9,11 @@ from collections.abc import Iterable, Iterator
 from sqlglot import exp
 
 from downriver.lineage.columns import DIRECT, INDIRECT
+from downriver.lineage.sql.effort import spend
 from downriver.lineage.sql.relation import Relation, TableRef, Use
-from downriver.lineage.sql.scope import ColumnsOf, Named, Scope
+from downriver.lineage.sql.scope import Named, Schemas, Scope
 
+_STEPS_PER_QUERY = 20
 _ROW_CLAUSES = {
     "where": "FILTER",
     "prewhere": "FILTER",
@@ -30,11 +32,12 @@ def table_ref(table: exp.Table) -> TableRef:
 
 
 class Tracer:
-    def __init__(self, columns_of: ColumnsOf) -> None:
+    def __init__(self, columns_of: Schemas) -> None:
         self._columns_of = columns_of
         self.cte_names: set[str] = set()
 
     def query(self, node: exp.Expr, named: Named, outer: Scope | None = None) -> Relation:
+        spend(_STEPS_PER_QUERY)
         named = self.with_ctes(node, named, outer)
         if isinstance(node, exp.Subquery | exp.Paren):
             return self.query(node.this, named, outer)
@@ -48,13 +51,17 @@ class Tracer:
 
     def with_ctes(self, node: exp.Expr, named: Named, outer: Scope | None = None) -> Named:
         clause = node.args.get("with_")
-        for cte in clause.expressions if clause else ():
+        if not clause:
+            return named
+        spend(len(named))
+        named = dict(named)
+        for cte in clause.expressions:
             name = cte.alias.casefold()
             self.cte_names.add(name)
-            if clause and clause.args.get("recursive") and isinstance(cte.this, exp.SetOperation):
+            if clause.args.get("recursive") and isinstance(cte.this, exp.SetOperation):
                 anchor = self.query(cte.this.this, named, outer)
-                named = {**named, name: self._aliased(anchor, cte)}
-            named = {**named, name: self._aliased(self.query(cte.this, named, outer), cte)}
+                named[name] = self._aliased(anchor, cte)
+            named[name] = self._aliased(self.query(cte.this, named, outer), cte)
         return named
 
     def add_sources(self, scope: Scope, nodes: Iterable[exp.Expr]) -> None:
@@ -78,20 +85,25 @@ class Tracer:
 
     def uses(self, node: exp.Expr, scope: Scope) -> set[Use]:
         found: set[Use] = set()
+        steps = 0
         # A stack, since a long chain of AND or + is deeper than Python may recurse.
         waiting = [(node, DIRECT, "IDENTITY")]
         while waiting:
             part, kind, subtype = waiting.pop()
             leaf = self._leaf(part, scope)
+            steps += 1
             if leaf is None:
                 waiting += _children(part, kind, subtype)
             else:
+                spend(len(leaf))
                 found |= {use.through(kind, subtype) for use in leaf}
+        spend(steps)
         return found
 
     def expanded(self, relation: Relation) -> Relation:
         """Spells out a leading `*` over one table with known columns, for use by position."""
         if len(relation.stars) == 1 and (names := self._columns_of(relation.stars[0])):
+            spend(len(names))
             starred = [(name, {Use(relation.stars[0], name)}) for name in names]
             if relation.star_leads:
                 return Relation(starred + relation.columns, [], relation.rows, relation.tables)
@@ -119,7 +131,8 @@ class Tracer:
     def _join(self, join: exp.Join, scope: Scope) -> None:
         self.restrict(scope, join.args.get("on"), "JOIN")
         self.restrict(scope, join.args.get("match_condition"), "JOIN")
-        for source in scope.sources.values():
+        shares_columns = join.method == "NATURAL" or join.args.get("using")
+        for source in scope.sources.values() if shares_columns else ():
             uses = source.everything() if join.method == "NATURAL" else set()
             for shared in join.args.get("using") or ():
                 uses |= scope.member(source, [shared.name])
@@ -148,6 +161,7 @@ class Tracer:
                 self.restrict(scope, node, subtype)
         for clause in ("group", "order"):
             for uses in _by_position(select, clause, result):
+                spend(len(uses))
                 result.rows |= {use.through(INDIRECT, _ROW_CLAUSES[clause]) for use in uses}
         return result
 
@@ -155,6 +169,7 @@ class Tracer:
         result = scope.result
         left_out = {column.name.casefold() for column in star.args.get("except_") or ()}
         for source in sources:
+            spend(source.width)
             if source.stars and (result.columns or not source.star_leads):
                 result.star_leads = False
             result.columns += [
@@ -170,10 +185,10 @@ class Tracer:
         chain = [node]
         while isinstance(left := chain[-1].this, exp.SetOperation) and not left.args.get("with_"):
             chain.append(left)
-        result = self.query(chain[-1].this, named, outer)
+        result = _copied(self.query(chain[-1].this, named, outer))
         for operation in reversed(chain):
             right = self.query(operation.expression, named, outer)
-            result = _combined(result, right, is_union=isinstance(operation, exp.Union))
+            _combine(result, right, is_union=isinstance(operation, exp.Union))
         return result
 
     def _leaf(self, node: exp.Expr, scope: Scope) -> set[Use] | None:
@@ -188,6 +203,7 @@ class Tracer:
             return _whole_rows(scope.sources.values())
         if isinstance(node, exp.Query):
             inner = self.query(node, scope.named, scope)
+            spend(len(inner.tables))
             scope.result.tables |= inner.tables
             return (
                 inner.rows
@@ -205,20 +221,27 @@ def _derived(item: exp.Expr, uses: set[Use]) -> Relation:
     return Relation([(name, made) for name in names], rows=rows, unnamed=made)
 
 
-def _combined(left: Relation, right: Relation, *, is_union: bool) -> Relation:
-    result = Relation(list(left.columns), list(left.stars), star_leads=left.star_leads)
-    result.absorb_rows([left, right])
+def _copied(relation: Relation) -> Relation:
+    spend(relation.size)
+    columns = [(name, set(uses)) for name, uses in relation.columns]
+    copy = Relation(columns, list(relation.stars), star_leads=relation.star_leads)
+    copy.absorb_rows([relation])
+    return copy
+
+
+def _combine(left: Relation, right: Relation, *, is_union: bool) -> None:
+    """Changes `left`."""
+    spend(right.size)
+    left.absorb_rows([right])
     if is_union and not left.stars and not right.stars:
-        for place, (_, uses) in enumerate(right.columns[: len(result.columns)]):
-            name, known = result.columns[place]
-            result.columns[place] = (name, known | uses)
+        for (_, known), (_, uses) in zip(left.columns, right.columns, strict=False):
+            known |= uses
     elif is_union and left.stars and right.stars:
-        result.stars += right.stars
-        result.columns += right.columns
+        left.stars += right.stars
+        left.columns += right.columns
     else:
         compared = right.everything() if is_union else left.everything() | right.everything()
-        result.rows |= {use.through(INDIRECT, "FILTER") for use in compared}
-    return result
+        left.rows |= {use.through(INDIRECT, "FILTER") for use in compared}
 
 
 def _children(node: exp.Expr, kind: str, subtype: str) -> Iterator[tuple[exp.Expr, str, str]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from downriver.lineage.columns import DIRECT, INDIRECT
+from downriver.lineage.sql.effort import spend
 
 # A table's name as written, part by part.
 TableRef = tuple[str, ...]
@@ -42,26 +43,44 @@ class Relation:
     star_leads: bool = True
     # What any other column is made of, as with the fields of an unnested array.
     unnamed: set[Use] = field(default_factory=set)
+    # Where each folded name stands among the first `_indexed` columns. Columns are only added.
+    _places: dict[str, list[int]] = field(default_factory=dict, init=False, compare=False)
+    _indexed: int = field(default=0, init=False, compare=False)
 
     @classmethod
     def of_table(cls, table: TableRef) -> "Relation":
         return cls(stars=[table], tables={table})
 
+    @property
+    def width(self) -> int:
+        return len(self.columns) + len(self.stars)
+
+    @property
+    def size(self) -> int:
+        return self.width + len(self.rows) + sum(len(uses) for _, uses in self.columns)
+
     def named(self, name: str) -> set[Use] | None:
-        found = [uses for each, uses in self.columns if each.casefold() == name.casefold()]
+        for place in range(self._indexed, len(self.columns)):
+            self._places.setdefault(self.columns[place][0].casefold(), []).append(place)
+        self._indexed = len(self.columns)
+        found = [self.columns[place][1] for place in self._places.get(name.casefold(), ())]
+        spend(len(found) + sum(map(len, found)))
         return set().union(*found) if found else None
 
     def everything(self) -> set[Use]:
+        spend(1 + self.size)
         named = {use for _, uses in self.columns for use in uses}
         return named | {Use(table, None) for table in self.stars}
 
     def absorb_rows(self, others: Iterable["Relation"]) -> None:
         for other in others:
+            spend(len(other.rows) + len(other.tables))
             self.rows |= other.rows
             self.tables |= other.tables
 
     def renamed(self, names: Sequence[str]) -> "Relation":
         """Gives the columns new names by position. Behind a `*` no position is certain."""
+        spend(self.width)
         if self.stars:
             columns = [(name, self.everything()) for name in names]
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from downriver.lineage.sql.effort import spend
 from downriver.lineage.sql.relation import Relation, TableRef, Use
 
 ColumnsOf = Callable[[TableRef], Sequence[str] | None]
@@ -10,9 +11,28 @@ ColumnsOf = Callable[[TableRef], Sequence[str] | None]
 Named = Mapping[str, Relation]
 
 
+class Schemas:
+    """Asks for each table's columns once."""
+
+    def __init__(self, columns_of: ColumnsOf) -> None:
+        self._columns_of = columns_of
+        self._known: dict[TableRef, Sequence[str] | None] = {}
+        self._folded: dict[TableRef, set[str]] = {}
+
+    def __call__(self, table: TableRef) -> Sequence[str] | None:
+        if table not in self._known:
+            self._known[table] = self._columns_of(table)
+        return self._known[table]
+
+    def has(self, table: TableRef, column: str) -> bool:
+        if table not in self._folded:
+            self._folded[table] = set(map(str.casefold, self(table) or ()))
+        return column.casefold() in self._folded[table]
+
+
 @dataclass
 class Scope:
-    columns_of: ColumnsOf
+    columns_of: Schemas
     named: Named
     outer: "Scope | None" = None
     sources: dict[str, Relation] = field(default_factory=dict)
@@ -31,6 +51,7 @@ class Scope:
         """A column of a source. A schema that lacks it may only be stale."""
         if (uses := self._known_member(source, path)) is not None:
             return uses
+        spend(len(source.stars) + len(source.unnamed))
         return {Use(table, ".".join(path)) for table in source.stars} | source.unnamed
 
     def _unqualified(self, path: Sequence[str]) -> set[Use]:
@@ -51,11 +72,12 @@ class Scope:
         return {use for source in self.sources.values() for use in self.member(source, path)}
 
     def _known_member(self, source: Relation, path: Sequence[str]) -> set[Use] | None:
+        spend(1 + len(source.stars))
         uses = source.named(path[0])
-        wanted = path[0].casefold()
         for table in source.stars:
-            if wanted in map(str.casefold, self.columns_of(table) or ()):
-                uses = {*(uses or ()), Use(table, ".".join(path))}
+            if self.columns_of.has(table, path[0]):
+                uses = uses or set()
+                uses.add(Use(table, ".".join(path)))
         return uses
 
     def _outwards(self) -> Iterator["Scope"]:

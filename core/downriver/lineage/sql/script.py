@@ -4,19 +4,17 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, SqlglotError
 
-from downriver.errors import DownriverError
+from downriver.lineage.sql.effort import UnreadableSqlError as UnreadableSqlError
+from downriver.lineage.sql.effort import parse_within_limits, spend, steps_allowed_for
 from downriver.lineage.sql.queries import Tracer, table_ref
 from downriver.lineage.sql.relation import Relation, TableRef
-from downriver.lineage.sql.scope import ColumnsOf, Named, Scope
+from downriver.lineage.sql.scope import ColumnsOf, Named, Schemas, Scope
 from downriver.wording import first_line
-
-LONGEST_SQL = 1_000_000
 
 _DIALECT_NAMES = {
     "postgresql": "postgres",
@@ -26,13 +24,10 @@ _DIALECT_NAMES = {
     "awsathena": "athena",
 }
 _TABLE_KINDS = {"TABLE", "VIEW"}
+_STEPS_PER_LINK = 4
 
 # It warns of each statement that it does not know. Those that matter are reported as problems.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
-
-
-class UnreadableSqlError(DownriverError):
-    pass
 
 
 @dataclass
@@ -50,47 +45,50 @@ def known_dialect(name: str | None) -> str | None:
 
 
 def read_script(sql: str, dialect: str | None, columns_of: ColumnsOf = lambda _: None) -> Script:
+    """Raises UnreadableSqlError."""
+    with steps_allowed_for(sql):
+        return _read(sql, Dialect.get_or_raise(known_dialect(dialect)), Schemas(columns_of))
+
+
+def _read(sql: str, dialect: Dialect, columns_of: Schemas) -> Script:
     tracer = Tracer(columns_of)
     script = Script()
     temporary: dict[str, Relation] = {}
-    try:
-        for statement in _parse(sql, dialect):
-            for target, relation in _flows(statement, tracer, temporary, columns_of):
-                name = ".".join(target or ()).casefold()
-                if target and (name in temporary or _makes_temporary_table(statement)):
-                    temporary[name] = _together(temporary.get(name), relation)
-                else:
-                    script.flows.append((target, relation))
-    except RecursionError:
-        raise UnreadableSqlError("The SQL is nested too deeply.") from None
+    for statement in _parse(sql, dialect):
+        for target, relation in _flows(statement, tracer, temporary, columns_of):
+            name = ".".join(target or ()).casefold()
+            if target and (name in temporary or _makes_temporary_table(statement)):
+                temporary[name] = _together(temporary.get(name), relation)
+            else:
+                script.flows.append((target, relation))
+                spend(_STEPS_PER_LINK * relation.size)  # which the caller will make
     script.local_names = tracer.cte_names | temporary.keys()
     return script
 
 
-def _parse(sql: str, dialect: str | None) -> list[exp.Expr]:
-    if len(sql) > LONGEST_SQL:
-        raise UnreadableSqlError(f"The SQL is longer than {LONGEST_SQL:,} characters.")
+def _parse(sql: str, dialect: Dialect) -> list[exp.Expr]:
     try:
-        statements = [each for each in sqlglot.parse(sql, dialect=known_dialect(dialect)) if each]
+        statements = parse_within_limits(sql, dialect)
     except ParseError as error:
         where = error.errors[0] if error.errors else None
         cause = f"line {where['line']}, at {where['highlight']!r}" if where else str(error)
         raise UnreadableSqlError(f"The SQL does not parse: {first_line(cause)}") from error
-    except (SqlglotError, ValueError) as error:
+    # On odd input its builders also fail by accident.
+    except (SqlglotError, ValueError, TypeError, LookupError, AttributeError) as error:
         raise UnreadableSqlError(f"The SQL does not parse: {first_line(str(error))}") from error
     for each in statements:
         unknown = isinstance(each, exp.Command) and "select" in each.text("expression").lower()
         if unknown or isinstance(each, exp.Alias | exp.Condition):
             raise UnreadableSqlError(f"The SQL does not parse: {first_line(each.sql(), 80)}")
-        if known := known_dialect(dialect):
+        if type(dialect) is not Dialect:
             # `FROM Orders` names the table orders in PostgreSQL, and ORDERS in Snowflake.
             for part in (part for table in each.find_all(exp.Table) for part in table.parts):
-                Dialect.get_or_raise(known).normalize_identifier(part)
+                dialect.normalize_identifier(part)
     return statements
 
 
 def _flows(
-    statement: exp.Expr, tracer: Tracer, temporary: Named, columns_of: ColumnsOf
+    statement: exp.Expr, tracer: Tracer, temporary: Named, columns_of: Schemas
 ) -> Iterator[tuple[TableRef | None, Relation]]:
     if isinstance(statement, exp.Query):
         into = statement.args.get("into")
@@ -137,8 +135,10 @@ def _change(statement: exp.Expr, tracer: Tracer, scope: Scope) -> tuple[Relation
         tracer.restrict(scope, action.args.get("condition"), "FILTER")
         for column, value in _assignments(action.args.get("then") or action):
             if column is None or value is None:  # SET *, INSERT *, or no list of columns
-                columns += [each for source in incoming for each in source.columns]
-                scope.result.stars += [table for source in incoming for table in source.stars]
+                for source in incoming:
+                    spend(source.width)
+                    columns += source.columns
+                    scope.result.stars += source.stars
             else:
                 columns.append((column, tracer.uses(value, scope)))
     scope.result.columns = columns
@@ -175,6 +175,7 @@ def _makes_temporary_table(statement: exp.Expr) -> bool:
 def _together(earlier: Relation | None, later: Relation) -> Relation:
     if earlier is None:
         return later
+    spend(earlier.width + later.width)
     both = Relation(earlier.columns + later.columns, earlier.stars + later.stars)
     both.absorb_rows([earlier, later])
     return both

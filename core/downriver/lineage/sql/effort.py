@@ -1,0 +1,78 @@
+"""Bounds the work that one piece of SQL may cause.
+
+A few hundred characters can keep a parser that backtracks busy for years, or double a query's
+columns sixty times. The bounds are counts and not seconds: a rebuild on a slower machine must give
+up on the same SQL, or it would give another graph.
+"""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+
+from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
+from sqlglot.errors import ParseError
+from sqlglot.tokens import TokenType
+
+from downriver.errors import DownriverError
+
+LONGEST_SQL = 1_000_000
+DEEPEST_SQL = 200
+# Those that the parser makes and drops again count too.
+NODES_FOR_ANY_SQL = 20_000
+NODES_PER_TOKEN = 5
+# A step handles one column, table or link.
+STEPS_FOR_ANY_SQL = 1_000_000
+STEPS_PER_CHARACTER = 10
+
+_DEEPER = {
+    **dict.fromkeys([TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE], 1),
+    **dict.fromkeys([TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE], -1),
+}
+
+
+class UnreadableSqlError(DownriverError):
+    pass
+
+
+class _Allowance(threading.local):
+    left = math.inf
+
+
+_allowance = _Allowance()
+
+
+def parse_within_limits(sql: str, dialect: Dialect, deepest: int = DEEPEST_SQL) -> list[exp.Expr]:
+    """Raises UnreadableSqlError past a limit, and otherwise what sqlglot raises."""
+    if len(sql) > LONGEST_SQL:
+        raise UnreadableSqlError(f"The SQL is longer than {LONGEST_SQL:,} characters.")
+    tokens = dialect.tokenize(sql)
+    # The compiled parser overflows the stack where Python would raise RecursionError.
+    if max(accumulate(_DEEPER.get(each.token_type, 0) for each in tokens), default=0) > deepest:
+        raise UnreadableSqlError(f"The SQL is nested too deeply. The limit is {deepest} brackets.")
+    most = NODES_FOR_ANY_SQL + NODES_PER_TOKEN * len(tokens)
+    try:
+        return [each for each in dialect.parser(max_nodes=most).parse(tokens, sql) if each]
+    except ParseError as error:
+        if str(error).startswith("Maximum number of AST nodes"):
+            raise UnreadableSqlError(f"The SQL takes more than {most:,} nodes to parse.") from None
+        raise
+
+
+@contextmanager
+def steps_allowed_for(sql: str) -> Iterator[None]:
+    _allowance.left = STEPS_FOR_ANY_SQL + STEPS_PER_CHARACTER * len(sql)
+    try:
+        yield
+    except RecursionError:
+        raise UnreadableSqlError("The SQL is nested too deeply.") from None
+    finally:
+        _allowance.left = math.inf
+
+
+def spend(steps: int) -> None:
+    _allowance.left -= steps
+    if _allowance.left < 0:
+        raise UnreadableSqlError("The SQL's columns take too many steps to trace.")

@@ -1,0 +1,28 @@
+"""Bounds the body of every route but ingest's, before a schema reads it."""
+
+import msgspec
+from flask import Request
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from downriver.errors import DownriverError
+from downriver.ingest.limits import TooLargeError, check_nesting
+
+LARGEST_REQUEST = 2**20
+
+
+def check_body(asked: Request) -> None:
+    # Werkzeug cuts a chunked body at the limit in silence, so one byte more is let through.
+    asked.max_content_length = LARGEST_REQUEST + 1
+    try:
+        body = asked.get_data()
+    except RequestEntityTooLarge:
+        body = None
+    if body is None or len(body) > LARGEST_REQUEST:
+        raise TooLargeError(f"The body is over the limit of {LARGEST_REQUEST:,} bytes.")
+    if body and asked.is_json:
+        check_nesting(body, "The body")
+        try:
+            # Python's own parser would take NaN and half a surrogate pair, which no column does.
+            msgspec.json.decode(body)
+        except ValueError as error:
+            raise DownriverError(f"The body is not valid JSON: {error}") from error
