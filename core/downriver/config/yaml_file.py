@@ -34,7 +34,7 @@ for _name, (_first, _pattern) in _SCALARS.items():
     _Loader.add_implicit_resolver(_TAG + _name, re.compile(f"^({_pattern})$"), list(_first))
 
 
-@dataclass(frozen=True)
+@dataclass
 class YamlFile:
     path: Path
     data: Any
@@ -43,6 +43,12 @@ class YamlFile:
     _index: dict[int, dict[str, tuple[yaml.Node, yaml.Node]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
+    _grown: int = field(default=0, init=False, repr=False, compare=False)
+
+    def grow(self, characters: int) -> int:
+        """Notes text that a reader puts in, as for a variable. Returns how much that is by now."""
+        self._grown += characters
+        return self._grown
 
     def line_of(self, location: Location) -> int:
         """The line of the deepest part of `location` that the file has."""
@@ -69,6 +75,8 @@ def read_text(path: Path, largest: int | None = None) -> str:
             content = file.read(largest and largest + 1)
     except OSError as error:
         raise DownriverError(f"Cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise DownriverError(f"Cannot read {str(path)!r}: not a file's name") from error
     if largest and len(content) > largest:
         raise DownriverError(f"{path} is larger than {largest:,} bytes.")
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -7,6 +7,7 @@ from typing import Self
 
 Value = Decimal | str | bool
 
+_MOST_DIGITS = 1000
 _OPPOSITE = {"=": "!=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -76,7 +77,8 @@ def as_number(value: object) -> Decimal | None:
         number = Decimal(str(value))
     except ArithmeticError:
         return None
-    return number if number.is_finite() else None
+    # 1e999999999 would be a billion digits to print.
+    return number if number.is_finite() and abs(number.adjusted()) <= _MOST_DIGITS else None
 
 
 def plain(value: Value | None) -> int | float | str | None:

@@ -9,12 +9,13 @@ from difflib import get_close_matches
 from typing import Any
 
 from downriver.config.yaml_file import YamlFile
+from downriver.config.yaml_limits import LARGEST_YAML
 from downriver.contracts.check import Check, CheckKind
 from downriver.contracts.measures import Malformed, TableRef, Unsupported
 from downriver.contracts.threshold import Value, as_number
 from downriver.errors import DownriverError
 
-_VARIABLE = re.compile(r"\$\{ *(\w+) *(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{ *(\w+) *(?::-([^}]{0,2000}+))?\}")
 
 
 class RuleError(DownriverError):
@@ -98,16 +99,7 @@ class Node:
         return tuple(each.scalar() for each in self.items() if each)
 
     def expand(self, text: str) -> str:
-        def replacement(reference: re.Match[str]) -> str:
-            name, default = reference.groups()
-            if default is not None:
-                return self.variables.get(name) or default
-            if name in self.variables or self.keep_unset:
-                return self.variables.get(name, reference[0])
-            cause = f"the variable {name} is not set"
-            raise UnsetVariableError(self.file.describe(self.location, cause))
-
-        return _VARIABLE.sub(replacement, text)
+        return _VARIABLE.sub(self._value_of, text)
 
     def error(self, cause: str) -> RuleError:
         return RuleError(self.file.describe(self.location, cause))
@@ -115,6 +107,19 @@ class Node:
     def unreadable(self, written: str, wanted: str) -> RuleError:
         kind = UnsetVariableError if _VARIABLE.search(written) else RuleError
         return kind(self.file.describe(self.location, f"{written!r} is not {wanted}"))
+
+    def _value_of(self, reference: re.Match[str]) -> str:
+        name, default = reference.groups()
+        if default is None and name not in self.variables and not self.keep_unset:
+            cause = f"the variable {name} is not set"
+            raise UnsetVariableError(self.file.describe(self.location, cause))
+        given = self.variables.get(name, reference[0] if default is None else "")
+        value = given or default or ""
+        # A variable may be made of others, so a few lines could double one without end.
+        if self.file.grow(len(value)) > LARGEST_YAML:
+            cause = f"its variables come to more than {LARGEST_YAML:,} characters"
+            raise self.file.error(self.location, cause)
+        return value
 
     def _mapping(self) -> dict[Any, Any]:
         if not isinstance(self.value, dict | None):

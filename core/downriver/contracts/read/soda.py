@@ -1,6 +1,7 @@
 """Reads SodaCL, version 3."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,13 +11,13 @@ from downriver.contracts.measures import TablePatterns, TableRef
 from downriver.contracts.model import Contract, Format
 from downriver.contracts.read.node import Node, Target
 from downriver.contracts.read.soda_checks import Scope, soda_checks
-from downriver.contracts.read.soda_syntax import table_named, unquoted
+from downriver.contracts.read.soda_syntax import names, one_line, table_named, unquoted
 
 _HEADER = re.compile(
-    r"(?P<section>checks for|filter|configurations for) +(?P<table>.+?) *(?:\[(?P<filter>.+)\])?"
+    r"(?P<section>checks for|filter|configurations for) ++(?P<table>.+?) *+(?:\[(?P<filter>.+)\])?"
 )
 _FOR_EACH = re.compile(r"for each (?:dataset|table) +(\S+)")
-_PATTERN = re.compile(r"(?:(include|exclude) +)?(.+)")
+_PATTERN = re.compile(r"(?:(include|exclude) ++)?(.+)")
 _NOT_RUN = (
     "for each column",
     "discover ",
@@ -28,25 +29,58 @@ _NOT_RUN = (
 
 
 def is_soda(root: Node) -> bool:
-    keys = [key for key, _ in root.entries()]
-    return any(key == "checks" or _HEADER.fullmatch(key) or _FOR_EACH.match(key) for key in keys)
+    keys = [key[:100] for key, _ in root.entries()]
+    return any(key == "checks" or _HEADER.match(key) or _FOR_EACH.match(key) for key in keys)
 
 
 def read_soda(root: Node, given: frozenset[str]) -> Contract:
     """The file's own variables yield to those named in `given`."""
-    for name, _ in root["variables"].entries():
+    variables = dict(root.variables)
+    root = replace(root, variables=variables)
+    for name, node in root["variables"].entries():
         if name not in given:
-            value = root["variables"][name].prose() or ""
-            root = replace(root, variables={**root.variables, name: value})
-    checks = [check for key, node in root.entries() for check in _section(key, node, root)]
+            variables[name] = node.prose() or ""
+    tables = _Tables(root)
+    checks = [check for key, node in root.entries() for check in _section(key, node, tables)]
     return Contract(path=root.file.path, format=Format.SODA, checks=tuple(checks))
 
 
-def _section(key: str, node: Node, root: Node) -> Iterator[Check]:
-    if header := _HEADER.fullmatch(node.expand(key)):
+class _Tables:
+    """What the `filter` and `configurations for` sections say of each table."""
+
+    def __init__(self, root: Node) -> None:
+        self._filters: dict[tuple[str, str | None], Node] = {}
+        self._configurations: dict[str, dict[tuple[str, ...], dict[str, Node]]] = defaultdict(dict)
+        for key, node in root.entries():
+            if header := _header(key, node):
+                table = str(table_named(header["table"])).lower()
+                if header["section"] == "filter":
+                    self._filters[table, header["filter"]] = node
+                elif header["section"] == "configurations for" and not header["filter"]:
+                    self._configure(table, node)
+
+    def scope(self, node: Node, table: TableRef, filter_name: str | None) -> Scope:
+        folded = str(table).lower()
+        if filter_name and (folded, filter_name) not in self._filters:
+            raise node.error(f"there is no section 'filter {table} [{filter_name}]'")
+        where = self._filters[folded, filter_name]["where"] if filter_name else None
+        return Scope(filter_name, where, self._configurations[folded])
+
+    def _configure(self, table: str, section: Node) -> None:
+        for key, node in section.entries():
+            setting, _, column = one_line(node, key).partition(" for ")
+            self._configurations[table].setdefault(names(column.lower()), {})[setting] = node
+
+
+def _header(key: str, node: Node) -> re.Match[str] | None:
+    return _HEADER.fullmatch(one_line(node, node.expand(key)))
+
+
+def _section(key: str, node: Node, tables: _Tables) -> Iterator[Check]:
+    if header := _header(key, node):
         if header["section"] == "checks for":
             table = table_named(header["table"])
-            yield from _checks(node, Target(table), _scope(root, node, table, header["filter"]))
+            yield from _checks(node, Target(table), tables.scope(node, table, header["filter"]))
     elif key == "checks":
         yield from _checks(node, Target(None), Scope())
     elif each := _FOR_EACH.fullmatch(key):
@@ -61,22 +95,6 @@ def _checks(node: Node, target: Target, scope: Scope) -> Iterator[Check]:
     for item in node.items():
         line = next(iter(item.value), "") if isinstance(item.value, dict) else item.value
         yield from target.guarded(item, str(line), partial(soda_checks, scope=scope))
-
-
-def _scope(root: Node, node: Node, table: TableRef, filter_name: str | None) -> Scope:
-    sections = {
-        (header["section"], header["filter"]): section
-        for key, section in root.entries()
-        if (header := _HEADER.fullmatch(section.expand(key)))
-        and str(table_named(header["table"])).lower() == str(table).lower()
-    }
-    if filter_name and ("filter", filter_name) not in sections:
-        raise node.error(f"there is no section 'filter {table} [{filter_name}]'")
-    return Scope(
-        filter_name=filter_name,
-        filter=sections["filter", filter_name]["where"] if filter_name else None,
-        configurations=sections.get(("configurations for", None)),
-    )
 
 
 def _for_each(node: Node, alias: str) -> Iterator[Check]:

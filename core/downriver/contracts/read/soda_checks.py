@@ -1,8 +1,8 @@
 """One item of a SodaCL list of checks."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from downriver.config.yaml_file import read_text
@@ -15,13 +15,16 @@ from downriver.contracts.read.soda_schema import read_shape
 from downriver.contracts.read.soda_validity import VALIDITY_KEYS, Validity
 from downriver.contracts.threshold import NONE
 from downriver.errors import DownriverError
+from downriver.lineage.sql.effort import LONGEST_SQL
 
-_METRIC = re.compile(r'(?P<name>\w+) *(?:\((?P<arguments>(?:"[^"]*"|[^)])*)\))? *(?P<threshold>.*)')
-_REFERENCE = re.compile(
-    r"values in +\(?(?P<from>.+?)\)? +must +(?P<not>not +)?exist in +"
-    r'(?P<table>(?:"[^"]*"|[^\s(])+) *\(?(?P<to>.+?)\)?'
+_METRIC = re.compile(
+    r'(?P<name>\w++) *+(?:\((?P<arguments>(?:"[^"]*"|[^)])*+)\))? *+(?P<threshold>.*)'
 )
-_SAME_AS = re.compile(r"row_count same as +(?P<table>.+?)(?: +in +(?P<source>\S+))?")
+_REFERENCE = re.compile(
+    r"values in ++\(?(?P<from>.+?)\)? ++must ++(?P<not>not ++)?exist in ++"
+    r'(?P<table>(?:"[^"]*"|[^\s(])++) *+\(?(?P<to>.+?)\)?'
+)
+_SAME_AS = re.compile(r"row_count same as ++(?P<table>.+?)(?: ++in ++(?P<source>\S+))?")
 _OLD_FRESHNESS = re.compile(r"freshness using +(\S+)(?: +with +(\w+))?")
 _NOT_RUN = re.compile(r"change |anomaly |group (by|evolution)|distribution_difference")
 
@@ -52,7 +55,8 @@ class Scope:
 
     filter_name: str | None = None
     filter: Node | None = None
-    configurations: Node | None = None
+    # By column, in lower case, and then by setting.
+    configurations: Mapping[tuple[str, ...], Mapping[str, Node]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -84,19 +88,14 @@ class _Item:
         if not (named := self.settings[f"{prefix} sql_file"]):
             return self.settings[f"{prefix} query"].optional_text()
         try:
-            return named.expand(read_text(named.file.path.parent / named.text()))
+            return named.expand(read_text(named.file.path.parent / named.text(), LONGEST_SQL))
         except DownriverError as error:
             raise named.error(str(error)) from error
 
     def validity(self) -> Validity:
-        shared = self.scope.configurations.entries() if self.scope.configurations else []
-        settings = {
-            key.partition(" for ")[0]: node
-            for key, node in shared
-            if syntax.names(key.partition(" for ")[2].lower()) == (self.target.columns[0].lower(),)
-        }
+        shared = self.scope.configurations.get((self.target.columns[0].lower(),), {})
         own = {key: node for key, node in self.settings.entries() if key in VALIDITY_KEYS}
-        return Validity(settings | own)
+        return Validity({**shared, **own})
 
 
 def soda_checks(node: Node, target: Target, scope: Scope) -> Iterator[Check]:
@@ -106,7 +105,7 @@ def soda_checks(node: Node, target: Target, scope: Scope) -> Iterator[Check]:
         ((line, settings),) = node.entries()
     else:
         line, settings = node.text(), replace(node, value=None)
-    item = _Item(node, node.expand(line).strip(), settings, target, scope)
+    item = _Item(node, syntax.one_line(node, node.expand(line)), settings, target, scope)
     if _NOT_RUN.match(item.line):
         reason = "This kind of check is not run. Monitors judge a table against its history."
         yield item.check(CheckKind.OTHER, m.Unsupported(reason))

@@ -12,9 +12,19 @@ from downriver.contracts.threshold import Threshold, as_number
 Levels = tuple[tuple[Threshold, ...], tuple[Threshold, ...]]
 ReadAmount = Callable[[str], Decimal | None]
 
+# Of a section's header, a check or a threshold. Matching one is more than linear in its length.
+LONGEST_LINE = 2000
+
 _QUOTED = r'"(?:[^"]|"")*"|`[^`]*`'
 _COMPARISON = re.compile(r"(<=|>=|!=|<>|=|<|>) *(.+)")
-_BETWEEN = re.compile(r"(not +)?between +([(\[]?) *(.+?) +and +(.+?) *([)\]]?)")
+_BETWEEN = re.compile(r"(not )?between ([(\[]?) ?(.+?) and (.+?) ?([)\]]?)")
+
+
+def one_line(node: Node, written: str) -> str:
+    line = written.strip()
+    if len(line) > LONGEST_LINE:
+        raise node.error(f"this is longer than {LONGEST_LINE:,} characters")
+    return line
 
 
 def unquoted(name: str) -> str:
@@ -54,7 +64,7 @@ def levels(node: Node, settings: Node, inline: str, amount: ReadAmount = number)
         return (_threshold(node, inline, amount),), ()
 
     def level(alerts: Node) -> tuple[Threshold, ...]:
-        conditions = [each.text().strip() for each in alerts.one_or_many()]
+        conditions = [one_line(each, each.text()) for each in alerts.one_or_many()]
         if not all(each.startswith("when") for each in conditions):
             raise alerts.error(f"{alerts.key} must read like 'when > 10'")
         return tuple(_threshold(alerts, each[4:].strip(), amount).negated() for each in conditions)
@@ -70,7 +80,7 @@ def _threshold(node: Node, written: str, amount: ReadAmount) -> Threshold:
 
     if comparison := _COMPARISON.fullmatch(written):
         return Threshold.of(comparison[1].replace("<>", "!="), value(comparison[2]))
-    if between := _BETWEEN.fullmatch(written):
+    if between := _BETWEEN.fullmatch(" ".join(written.split())):
         outside, opening, low, high, closing = between.groups()
         if value(low) > value(high):
             raise node.error(f"the lower bound comes first in {written!r}")
