@@ -181,3 +181,23 @@ def test_a_reconciliation_runs_in_the_workers(start, found, warehouse_url):
     (finding,) = found("check_failed")
     assert finding.message.startswith(ORDERS)
     assert finding.message.endswith("Against app in w: 3 keys missing from the copy.")
+
+
+@pytest.mark.parametrize(("excluded", "keys"), [([], [["51"], ["52"], ["53"]]), (["ID"], [])])
+def test_a_reconciliation_keeps_its_differences_where_the_source_allows(
+    platform, start, warehouse_url, excluded, keys
+):
+    execute(warehouse_url, "CREATE TABLE app AS SELECT generate_series(1, 53) AS id")
+    copy = {"name": "r", "source": "w", "table": "orders", "key": "id"}
+    sources = {
+        "w": {"url": warehouse_url},
+        "o": {"url": warehouse_url, "exclude_columns": excluded},
+    }
+    start(
+        None, sources=sources, reconciliations=[copy | {"origin": {"source": "o", "table": "app"}}]
+    )
+
+    (listed,) = platform.items("/contracts")
+    assert platform.items("/contracts", dataset_id=listed["dataset"]["id"]) == [listed]
+    assert (listed["result"], listed["differences"]["counts"]["missing"]) == ("failed", 3)
+    assert [row["key"] for row in listed["differences"]["rows"]] == keys
