@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from celery import Celery
 from sqlalchemy import Engine
 
+from downriver.config.settings import Settings
 from downriver.store import work
 from downriver_workers.stages import ALERTS, PLANS, task_name
 
@@ -58,3 +59,8 @@ def wake_workers(app: Celery, engine: Engine) -> None:
             waiting = producer.channel.queue_declare(queue, durable=True).message_count
             for _ in range(min(count, at_once) if waiting < _ENOUGH_WAITING else 0):
                 app.send_task(task_name(stage), queue=queue, producer=producer)
+
+
+if __name__ == "__main__":
+    # For `downriver config check`, which shows the last line of the error.
+    reach_broker(celery_app(Settings.from_environment().require_broker_url()))

@@ -9,6 +9,7 @@ import msgspec
 from sqlalchemy import Connection, func, select, text
 
 from downriver.config.monitoring import Metric
+from downriver.errors import DownriverError
 from downriver.metrics.model import Origin, Point, Series, SeriesKey
 from downriver.metrics.periods import Calendar
 from downriver.metrics.tables import metric_days, metric_points, metric_series
@@ -110,3 +111,25 @@ def forget_since(db: Connection, keys: Collection[SeriesKey], since: datetime) -
     ids = [key.id for key in keys]
     of_series = among(metric_points.c.series_id, ids)
     db.execute(metric_points.delete().where(of_series, metric_points.c.at >= since))
+
+
+def daily_points(db: Connection, series: Series, newest: int) -> Series:
+    """Each day's mean, whether retention has rolled that day up or not."""
+    zone = series.calendar.timezone if series.calendar else "UTC"
+    rows = db.execute(
+        text("""
+            SELECT DISTINCT ON (at) * FROM (
+                SELECT at, points, mean, "least", "greatest" FROM metric_days WHERE series_id = :id
+                UNION ALL
+                SELECT date_trunc('day', at, :zone), count(*), avg(value), min(value), max(value)
+                FROM metric_points WHERE series_id = :id GROUP BY 1) days
+            ORDER BY at DESC, points DESC LIMIT :newest"""),
+        {"id": series.key.id, "zone": zone, "newest": newest},
+    )
+    points = [
+        Point(r.at, r.mean, detail={"points": r.points, "least": r.least, "greatest": r.greatest})
+        for r in rows
+    ]
+    if not points:
+        raise DownriverError("Only a metric that is collected from a source has daily means.")
+    return Series(series.key, points[::-1], _calendar("day", zone))

@@ -1,5 +1,6 @@
 """The full level: a monitor's pass over one table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -7,7 +8,7 @@ from sqlalchemy import Engine
 
 from downriver.config.fields import next_time
 from downriver.config.model import Config
-from downriver.config.monitoring import Monitor, Source
+from downriver.config.monitoring import Monitor, Period, Source
 from downriver.lineage.names import dataset_name
 from downriver.metrics import history, states
 from downriver.metrics.catalog_scan import CatalogEntry, store_entries
@@ -31,6 +32,7 @@ from downriver.sources.syntax import ValueType
 from downriver.sources.warehouse import (
     QueryError,
     QueryTimeoutError,
+    TableColumn,
     TableStatistics,
     Warehouse,
 )
@@ -151,17 +153,8 @@ class _Pass:
         ]
 
     def _axis(self, name: str) -> TimeAxis:
-        kinds = {column.name: self.warehouse.value_type(column) for column in self.entry.columns}
-        if name not in kinds:
-            name = next((each for each in kinds if each.lower() == name.lower()), name)
-        if name not in kinds or not kinds[name].is_time:
-            fault = "holds no dates or timestamps" if name in kinds else "does not exist"
-            others = [each for each, kind in kinds.items() if kind.is_time]
-            advice = f"; the table has {listed(others)}" if others else ""
-            raise QueryError(f"the time column {name} {fault}{advice}")
-        kind, monitor, now = kinds[name], self.monitor, self.scan.at
-        if kind is ValueType.DATE and monitor.period == "hour":
-            raise QueryError(f"the time column {name} holds dates, which have no hours")
+        monitor, now = self.monitor, self.scan.at
+        name, kind = time_column_of(self.warehouse, self.entry.columns, name, monitor.period)
         calendar = calendar_of(monitor)
         first = now - monitor.backfill
         if self.state.scanned_at:
@@ -191,3 +184,20 @@ class _Pass:
 
 def _may_hold_categories(column: ProfiledColumn) -> bool:
     return column.store_values and column.kind in (ValueType.TEXT, ValueType.BOOLEAN)
+
+
+def time_column_of(
+    warehouse: Warehouse, columns: Iterable[TableColumn], name: str, period: Period
+) -> tuple[str, ValueType]:
+    """As the table spells it. Raises QueryError where it cannot cut the table into periods."""
+    kinds = {column.name: warehouse.value_type(column) for column in columns}
+    if name not in kinds:
+        name = next((each for each in kinds if each.lower() == name.lower()), name)
+    if name not in kinds or not kinds[name].is_time:
+        fault = "holds no dates or timestamps" if name in kinds else "does not exist"
+        others = [each for each, kind in kinds.items() if kind.is_time]
+        advice = f"; the table has {listed(others)}" if others else ""
+        raise QueryError(f"the time column {name} {fault}{advice}")
+    if kinds[name] is ValueType.DATE and period is Period.HOUR:
+        raise QueryError(f"the time column {name} holds dates, which have no hours")
+    return name, kinds[name]

@@ -12,6 +12,8 @@ from downriver.errors import DownriverError
 
 OLDEST_MAJOR = 15
 
+_SERVER = ("postgres", "initdb")
+_CLIENTS = ("pg_dump", "pg_restore", "psql")
 _USUAL_PLACES = (
     "usr/lib/postgresql/*/bin",
     "usr/pgsql-*/bin",
@@ -31,8 +33,18 @@ class Installation:
 
 def installations() -> list[Installation]:
     """Every PostgreSQL server that is new enough, the preferred one first."""
-    found = (_inspect(folder) for folder in dict.fromkeys(_candidate_folders()))
+    found = (_inspect(folder, _SERVER) for folder in dict.fromkeys(_candidate_folders()))
     return [each for each in found if each and each.major >= OLDEST_MAJOR]
+
+
+def clients() -> list[Installation]:
+    """Every pg_dump, each with its pg_restore and psql, the oldest first."""
+    on_path = [Path(found).parent for found in [shutil.which("pg_dump")] if found]
+    # Last, since Debian's there is a script that picks a version by rules of its own.
+    found = (
+        _inspect(folder, _CLIENTS) for folder in dict.fromkeys([*_candidate_folders(), *on_path])
+    )
+    return sorted(filter(None, found), key=lambda each: each.major)
 
 
 def installation_for(data_folder: Path) -> Installation:
@@ -69,10 +81,10 @@ def _candidate_folders() -> Iterator[Path]:
         yield from sorted(Path(extra.origin).parent.glob("pginstall*/bin"), reverse=True)
 
 
-def _inspect(folder: Path) -> Installation | None:
-    if not (folder / "initdb").exists():
+def _inspect(folder: Path, programs: tuple[str, ...]) -> Installation | None:
+    if not all((folder / program).exists() for program in programs):
         return None
-    version = re.search(r"\) (\d+)", _output(folder / "postgres", "--version"))
+    version = re.search(r"\) (\d+)", _output(folder / programs[0], "--version"))
     return Installation(folder, int(version[1])) if version else None
 
 

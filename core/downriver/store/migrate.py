@@ -23,7 +23,7 @@ def migrate(engine: Engine) -> None:
     try:
         with engine.begin() as db:
             locks.hold(db, locks.Lock.MIGRATE)
-            if _stored_revision(db) != revisions()[-1]:
+            if not is_current(db):
                 db.execute(text(f"SET LOCAL lock_timeout = '{_LOCK_TIMEOUT_SECONDS}s'"))
                 _upgrade(db)
     except OperationalError as error:
@@ -37,8 +37,13 @@ def migrate(engine: Engine) -> None:
 
 def require_current(engine: Engine) -> None:
     with engine.connect() as db:
-        if _stored_revision(db) != revisions()[-1]:
+        if not is_current(db):
             raise SchemaError("The database's schema is behind. Run `downriver migrate` first.")
+
+
+def is_current(db: Connection) -> bool:
+    """False for an older schema. A newer one is an error."""
+    return _stored_revision(db) == revisions()[-1]
 
 
 def require_known(revision: str | None, what: str = "this database") -> None:

@@ -19,6 +19,7 @@ from downriver.judge.anomalies.subject import Subject
 from downriver.lineage.datasets import get_dataset
 from downriver.lineage.jobs import get_job
 from downriver.metrics.from_events import job_series, run_times
+from downriver.metrics.history import daily_points
 from downriver.metrics.model import Origin, Series
 from downriver.metrics.states import load_sources, load_tables
 from downriver.store.subjects import SubjectType
@@ -34,6 +35,7 @@ class Wanted:
     origin: Origin | None = None
     job_id: str | None = None
     limit: int = 100
+    daily: bool = False
 
     def fits(self, series: Series) -> bool:
         key = series.key
@@ -74,13 +76,18 @@ def metric_history(
         )
     series = min(reversed(fitting), key=lambda each: _BEST_FIRST.index(each.key.origin))
     reading = Reading(series, subject, replace(subject.tuning(series.key), **tuning))
+    if wanted.daily:
+        series = daily_points(db, series, wanted.limit)
     shown = range(max(len(series.points) - wanted.limit, 0), len(series.points))
     findings = [
         asdict(finding)
         for finding in findings_since(db, [subject.id], series.points[shown[0]].at)
         if (finding.rule, finding.column) == (wanted.metric, wanted.column)
     ]
-    points = [_point(evidence, reading, index) for index in shown]
+    points = [
+        _unjudged(series, index) if wanted.daily else _point(evidence, reading, index)
+        for index in shown
+    ]
     return _described(series) | {"method": reading.method, "points": points, "findings": findings}
 
 
@@ -135,11 +142,17 @@ def _described(series: Series) -> dict[str, Any]:
     return series.key._asdict() | calendar
 
 
+def _unjudged(series: Series, index: int) -> dict[str, Any]:
+    point = series.points[index]
+    no_verdict = dict.fromkeys(("status", "reason", "expected", "low", "high"))
+    return point._asdict() | {"until": series.end_of(point)} | no_verdict
+
+
 def _point(evidence: Evidence, reading: Reading, index: int) -> dict[str, Any]:
     series, point = reading.series, reading.series.points[index]
-    shown = point._asdict() | {"until": series.end_of(point)}
+    shown = _unjudged(series, index)
     if series.key.metric not in KINDS.keys() - SCHEDULES:
-        return shown | dict.fromkeys(("status", "reason", "expected", "low", "high"))
+        return shown
     verdict = reading.verdict(index)
     if verdict is EXCLUDED:
         return shown | asdict(verdict) | {"status": "excluded"}

@@ -62,6 +62,9 @@ class HistoryQuery(Schema):
         validate=validate.Range(1, 1000),
         metadata={"description": "The newest points; 100 by default."},
     )
+    daily = fields.Boolean(
+        metadata={"description": "Each day's mean, of a collected metric. Reaches rolled-up days."}
+    )
     method = fields.Enum(Method, by_value=True)
     sensitivity = fields.Enum(Sensitivity, by_value=True)
     threshold = fields.Float(validate=validate.Range(0, 1000, min_inclusive=False))
@@ -188,7 +191,7 @@ def get_sources(query: dict[str, Any]) -> dict[str, Any]:
 @blueprint.arguments(ScansQuery, location="query")
 @blueprint.response(HTTPStatus.OK, page_of(ScanSchema))
 def get_scans(query: dict[str, Any]) -> dict[str, Any]:
-    """List the scans of the last 30 days with their cost, newest first."""
+    """List the scans with their cost, newest first."""
     with reading() as db:
         main_id = query["dataset_id"] and get_dataset(db, query["dataset_id"]).id
         found = list_scans(db, window(query), query["source"], main_id)

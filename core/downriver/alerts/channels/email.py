@@ -3,7 +3,8 @@
 import re
 import smtplib
 import ssl
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from email import policy
 from email.message import EmailMessage
 from email.utils import format_datetime, parseaddr
@@ -19,13 +20,35 @@ from downriver.wording import first_line, listed, shortened
 
 _SUBJECT_LENGTH = 200
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_FIRST_FAILURE_CODE = 400
 _FIRST_PERMANENT_CODE = 500
 
 
 def send(channel: EmailChannel, alert: Alert, folder: Path) -> None:
-    mail = _mail(channel, alert)
+    mail, recipients = _mail(channel, alert), [_mailbox(each) for each in channel.to]
+    with _as_delivery_errors(), _session(channel, folder) as server:
+        refused = list(server.send_message(mail, _mailbox(channel.sender), recipients))
+    if refused:
+        # Another attempt would repeat it to those who have it.
+        raise DeliveryError(f"It refused {listed(refused)}. The others have it.", permanent=True)
+
+
+def try_addresses(channel: EmailChannel, folder: Path) -> None:
+    """Goes as far as the envelope, and sends nothing."""
+    with _as_delivery_errors(), _session(channel, folder) as server:
+        server.ehlo_or_helo_if_needed()
+        for ask, address in [
+            (server.mail, channel.sender),
+            *((server.rcpt, to) for to in channel.to),
+        ]:
+            if (code := ask(_mailbox(address))[0]) >= _FIRST_FAILURE_CODE:
+                raise DeliveryError(f"It refused {_mailbox(address)}: {code}.")
+
+
+@contextmanager
+def _as_delivery_errors() -> Iterator[None]:
     try:
-        refused = _submit(channel, mail, folder)
+        yield
     except smtplib.SMTPRecipientsRefused as error:
         code = min(code for code, _ in error.recipients.values())
         permanent = code >= _FIRST_PERMANENT_CODE
@@ -44,14 +67,14 @@ def send(channel: EmailChannel, alert: Alert, folder: Path) -> None:
         raise DeliveryError(f"Its certificate is not trusted: {error.verify_message}.") from None
     except OSError as error:
         raise DeliveryError(f"No answer: {type(error).__name__}.") from None
-    if refused:
-        # Another attempt would repeat it to those who have it.
-        raise DeliveryError(f"It refused {listed(refused)}. The others have it.", permanent=True)
 
 
-def _submit(channel: EmailChannel, mail: EmailMessage, folder: Path) -> list[str]:
-    """Returns the addresses that were refused while others were not."""
-    tls = ssl.create_default_context(cafile=folder / channel.ca_file if channel.ca_file else None)
+@contextmanager
+def _session(channel: EmailChannel, folder: Path) -> Iterator[smtplib.SMTP]:
+    try:
+        tls = ssl.create_default_context(cafile=channel.ca_file and folder / channel.ca_file)
+    except OSError as error:
+        raise DeliveryError(f"Its ca_file cannot be used: {error.strerror}.") from None
     server = (
         smtplib.SMTP_SSL(channel.host, channel.smtp_port, timeout=TIMEOUT_SECONDS, context=tls)
         if channel.security == "tls"
@@ -62,12 +85,10 @@ def _submit(channel: EmailChannel, mail: EmailMessage, folder: Path) -> list[str
             server.starttls(context=tls)
         if channel.username and channel.password:
             server.login(channel.username, channel.password.get_secret_value())
-        recipients = [_mailbox(each) for each in channel.to]
-        refused = server.send_message(mail, _mailbox(channel.sender), recipients)
+        yield server
         # The mail is accepted, however the goodbye goes.
         with suppress(OSError):
             server.quit()
-    return list(refused)
 
 
 def _mailbox(address: str) -> str:

@@ -9,8 +9,14 @@ class DeliveryError(Exception):
     """Its message never holds the channel's URL, which is often the secret."""
 
     def __init__(
-        self, message: str, *, permanent: bool = False, retry_after: timedelta | None = None
+        self,
+        message: str,
+        *,
+        permanent: bool = False,
+        retry_after: timedelta | None = None,
+        status: int | None = None,
     ) -> None:
         super().__init__(scrubbed(message))
         self.permanent = permanent
         self.retry_after = retry_after
+        self.status = status

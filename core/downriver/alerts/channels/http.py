@@ -31,9 +31,10 @@ def post(url: str, body: bytes, headers: Mapping[str, str], permanent: Mapping[i
     except requests.RequestException as error:
         raise DeliveryError(f"No answer: {type(error).__name__}.") from None
     if status in permanent:
-        raise DeliveryError(f"It answered {status}: {permanent[status]}.", permanent=True)
+        message = f"It answered {status}: {permanent[status]}."
+        raise DeliveryError(message, permanent=True, status=status)
     if not HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
-        raise DeliveryError(f"It answered {status}.", retry_after=_wait(retry_after))
+        raise DeliveryError(f"It answered {status}.", retry_after=_wait(retry_after), status=status)
 
 
 def _wait(retry_after: str | None) -> timedelta | None:

@@ -15,7 +15,7 @@ _FIELD_LENGTH = 255
 # Keeps the whole event far below 512 KB.
 _DETAIL_LENGTH = 5000
 _SEVERITIES = {"critical": "critical", "high": "error", "medium": "warning", "low": "info"}
-_PERMANENT = {400: "the event or its routing key is invalid"}
+PERMANENT = {400: "the event or its routing key is invalid"}
 
 
 def send(channel: PagerDutyChannel, alert: Alert) -> None:
@@ -24,7 +24,7 @@ def send(channel: PagerDutyChannel, alert: Alert) -> None:
         "dedup_key": f"downriver-{alert.thread}",
         **_action(alert),
     }
-    post(channel.url.get_secret_value(), msgspec.json.encode(event), {}, _PERMANENT)
+    post(channel.url.get_secret_value(), msgspec.json.encode(event), {}, PERMANENT)
 
 
 def _action(alert: Alert) -> dict[str, Any]:

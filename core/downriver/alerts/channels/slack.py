@@ -12,7 +12,7 @@ from downriver.wording import shortened
 
 _HEADER_LENGTH = 150
 _SECTION_LENGTH = 3000
-_PERMANENT = {
+PERMANENT = {
     400: "the message is invalid",
     403: "posting is prohibited",
     404: "there is no such channel",
@@ -34,7 +34,7 @@ def send(channel: SlackChannel, alert: Alert) -> None:
             {"type": "context", "elements": [{"type": "mrkdwn", "text": link, "verbatim": True}]},
         ],
     }
-    post(channel.url.get_secret_value(), msgspec.json.encode(payload), {}, _PERMANENT)
+    post(channel.url.get_secret_value(), msgspec.json.encode(payload), {}, PERMANENT)
 
 
 def _plain(text: str, limit: int) -> dict[str, Any]:

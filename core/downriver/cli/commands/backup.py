@@ -1,0 +1,41 @@
+"""`downriver backup` and `restore`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from downriver.cli.database import home_option, store_url
+from downriver.cli.processes.stack import store_at
+from downriver.errors import DownriverError
+from downriver.upkeep import backup as dumps
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
+@home_option
+def backup(file: Path, folder: Path | None) -> None:
+    """Write the whole database to FILE, or with - to standard output. Downriver may be running.
+
+    It leaves out downriver.yml and your contracts.
+    """
+    to_output = str(file) == "-"
+    if to_output and sys.stdout.isatty():
+        raise DownriverError("A backup is not text. Name a file, or redirect the output.")
+    with store_url(folder) as url, store_at(url) as engine:
+        if to_output:
+            dumps.back_up(engine, url, sys.stdout.buffer)
+        else:
+            dumps.back_up_to_file(engine, url, file)
+            click.echo(f"Wrote {file}, {file.stat().st_size:,} bytes.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@home_option
+def restore(file: Path, folder: Path | None) -> None:
+    """Load a backup into an empty database or a new home, and migrate it to this version."""
+    reader = dumps.reader_of(file)
+    with store_url(folder, may_be_new=True) as url, store_at(url) as engine:
+        dumps.restore(engine, url, file, reader)
+    click.echo(f"Restored {file}.")

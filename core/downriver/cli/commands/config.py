@@ -1,0 +1,56 @@
+"""`downriver config`."""
+
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+from rich.text import Text
+
+from downriver.cli.commands.contract.table import print_table
+from downriver.cli.options import config_option
+from downriver.cli.output import print_json
+from downriver.config.load import load_config
+from downriver.config.settings import Settings
+from downriver.upkeep.trials import Reach, Result, Trial, try_all
+
+_STYLES = {Result.PASSED: "green", Result.FAILED: "bold red"}
+
+
+@click.group()
+def config() -> None:
+    """Work with downriver.yml."""
+
+
+@config.command()
+@click.option(
+    "--send", is_flag=True, help="Send a sample alert to every channel, and a heartbeat. It pages."
+)
+@click.option("--offline", is_flag=True, help="Only read the files, and connect to nothing.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@config_option
+def check(send: bool, offline: bool, as_json: bool, config_file: Path | None) -> None:
+    """Try every source, monitor, contract and channel, the database and the broker.
+
+    Nobody is alerted, and nothing is changed. Exits with 1 if any of them fails.
+    """
+    if send and offline:
+        raise click.UsageError("--send cannot go with --offline.")
+    settings = Settings.from_environment()
+    config_file = config_file or settings.config_file
+    reach = Reach.SEND if send else Reach.FILES if offline else Reach.CONNECT
+    found = f"{config_file} is valid." if config_file else "There is no downriver.yml here."
+    trials = [
+        Trial("configuration", Result.PASSED, found),
+        *try_all(settings, load_config(config_file), reach, datetime.now(UTC)),
+    ]
+    failed = any(trial.result is Result.FAILED for trial in trials)
+    if as_json:
+        result = Result.FAILED if failed else Result.PASSED
+        print_json({"result": result, "trials": [trial._asdict() for trial in trials]})
+    else:
+        rows: list[list[str | Text]] = [
+            [Text(each.result, _STYLES[each.result]), each.what, each.message] for each in trials
+        ]
+        print_table(["Result", "What", "Details"], rows)
+    sys.exit(int(failed))

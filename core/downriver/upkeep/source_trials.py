@@ -1,0 +1,72 @@
+"""What `downriver config check` tries on one source. It reads catalogs, and no table's rows."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import timedelta
+from functools import partial
+
+from downriver.config.fields import matches
+from downriver.config.model import Config
+from downriver.config.monitoring import Monitor
+from downriver.contracts.engine.catalog import Catalog, MissingError
+from downriver.contracts.suites import Suite
+from downriver.errors import DownriverError
+from downriver.metrics.table_scan import time_column_of
+from downriver.sources.connect import connect
+from downriver.sources.warehouse import QueryError, TableName, Warehouse
+from downriver.wording import count_of
+
+_TIMEOUT = timedelta(seconds=30)
+
+# Says what works, or raises DownriverError.
+Attempt = Callable[[], str]
+
+
+def attempts_on(
+    config: Config, name: str, suites: Iterable[Suite]
+) -> Iterator[tuple[str, Attempt]]:
+    """Each must be made before the next is asked for: they share a connection."""
+    source = config.sources[name]
+    with connect(source.url.get_secret_value(), min(source.timeout, _TIMEOUT)) as warehouse:
+        tables = {warehouse.dataset_name(table): table for table in warehouse.tables()}
+        yield f"source {name}", lambda: f"It shows {count_of(len(tables), 'table')}."
+        for monitor in config.monitors_of(name):
+            attempt = partial(_monitor, warehouse, config, name, monitor, tables)
+            yield f"monitor {monitor.match}", attempt
+        for suite in suites:
+            if suite.source == name and suite.table and suite.checks and not suite.declared:
+                yield f"{suite.origin} {suite.label}", partial(_suite, warehouse, suite)
+
+
+def _monitor(
+    warehouse: Warehouse,
+    config: Config,
+    source: str,
+    monitor: Monitor,
+    tables: Mapping[str, TableName],
+) -> str:
+    if not (fitting := [name for name in tables if matches(name, monitor.match)]):
+        like = f" Its names are like {min(tables)}." if tables else ""
+        raise DownriverError(f"It matches no table of {source}.{like}")
+    own = [tables[name] for name in fitting if config.monitor_for(source, name) is monitor]
+    for table, columns in warehouse.columns(own).items():
+        try:
+            _may_read(warehouse, table)
+            if monitor.time_column:
+                time_column_of(warehouse, columns, monitor.time_column, monitor.period)
+        except QueryError as error:
+            raise DownriverError(f"{warehouse.dataset_name(table)}: {error}") from error
+    return f"It watches {count_of(len(own), 'table')}."
+
+
+def _suite(warehouse: Warehouse, suite: Suite) -> str:
+    catalog = Catalog(warehouse, suite.schema)
+    try:
+        for table in {check.table for check in suite.checks if check.table}:
+            _may_read(warehouse, catalog.table(table).name)
+    except MissingError as error:
+        raise DownriverError(str(error)) from error
+    return f"{suite.table} can be read."
+
+
+def _may_read(warehouse: Warehouse, table: TableName) -> None:
+    warehouse.query(f"SELECT 1 FROM {warehouse.quote_table(table)} LIMIT 0")

@@ -1,0 +1,141 @@
+"""Tries everything that the configuration and the environment name, and changes nothing."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from enum import Enum, StrEnum, auto
+from functools import partial
+from typing import NamedTuple
+
+from sqlalchemy import text
+from sqlalchemy.exc import DBAPIError
+
+from downriver.alerts.channels.errors import DeliveryError
+from downriver.alerts.channels.trial import try_host, try_quietly
+from downriver.alerts.sample import send_sample
+from downriver.config.model import Config
+from downriver.config.settings import Settings
+from downriver.config.upkeep import Heartbeat
+from downriver.contracts.suites import Suite, configured_suites
+from downriver.errors import DownriverError
+from downriver.scrub import scrubbed
+from downriver.store.binaries import OLDEST_MAJOR
+from downriver.store.database import open_engine
+from downriver.store.migrate import is_current
+from downriver.upkeep import heartbeat
+from downriver.upkeep.source_trials import Attempt, attempts_on
+from downriver.wording import count_of, first_line
+
+_TIMEOUT = timedelta(seconds=30)
+_AT_ONCE = 8
+
+
+class Reach(Enum):
+    FILES = auto()
+    CONNECT = auto()
+    # Each channel gets a sample, and the dead man's switch a beat.
+    SEND = auto()
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+
+
+class Trial(NamedTuple):
+    what: str
+    result: Result
+    message: str
+
+
+def try_all(settings: Settings, config: Config, reach: Reach, now: datetime) -> list[Trial]:
+    suites: list[Suite] = []
+
+    def read_contracts() -> str:
+        suites.extend(configured_suites(config, now))
+        checks = sum(len(suite.checks) + bool(suite.reconciliation) for suite in suites)
+        return f"They declare {count_of(checks, 'check')}."
+
+    has_rules = config.contracts or config.slas or config.reconciliations
+    read = [_trial("contracts and SLAs", read_contracts)] if has_rules else []
+    if reach is Reach.FILES:
+        return read
+    send = reach is Reach.SEND
+    simple: dict[str, Attempt] = {}
+    if settings.database_url:
+        simple["database"] = partial(_database, settings.database_url)
+    if settings.broker_url:
+        simple["broker"] = _broker
+    for name in config.channels:
+        simple[f"channel {name}"] = partial(_channel, config, name, now, send)
+    if config.heartbeat:
+        simple["heartbeat"] = partial(_heartbeat, config.heartbeat, send)
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        sources = pool.map(partial(_source, config, suites), config.sources)
+        others = pool.map(_trial, simple, simple.values())
+        return [*read, *(trial for each in sources for trial in each), *others]
+
+
+def _trial(what: str, attempt: Attempt) -> Trial:
+    try:
+        return Trial(what, Result.PASSED, attempt())
+    except (DownriverError, DeliveryError) as error:
+        return Trial(what, Result.FAILED, scrubbed(str(error)))
+
+
+def _database(url: str) -> str:
+    engine = open_engine(url, pool_size=1)
+    try:
+        with engine.connect() as db:
+            version, encoding, read_only = (
+                db.scalar(text(f"SHOW {setting}"))
+                for setting in ("server_version_num", "server_encoding", "transaction_read_only")
+            )
+            schema = "up to date" if is_current(db) else "waiting for `downriver migrate`"
+    except DBAPIError as error:
+        raise DownriverError(first_line(str(error.orig))) from error
+    finally:
+        engine.dispose()
+    if (major := int(version) // 10000) < OLDEST_MAJOR:
+        raise DownriverError(f"It is PostgreSQL {major}. Downriver needs {OLDEST_MAJOR} or later.")
+    if encoding != "UTF8":
+        raise DownriverError(f"Its encoding is {encoding}. Downriver needs UTF8.")
+    if read_only == "on":
+        raise DownriverError("It is read-only, as a standby is.")
+    return f"PostgreSQL {major}, {schema}."
+
+
+def _broker() -> str:
+    """Celery reads the URL its own way, and only the workers' package may import it."""
+    command = [sys.executable, "-P", "-m", "downriver_workers.broker"]
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=_TIMEOUT.total_seconds()
+        )
+    except subprocess.TimeoutExpired:
+        raise DownriverError("No answer in time.") from None
+    if done.returncode:
+        raise DownriverError(first_line(done.stderr.strip().rpartition("\n")[2]))
+    return "It answers."
+
+
+def _channel(config: Config, name: str, now: datetime, send: bool) -> str:
+    if not send:
+        return try_quietly(config.channels[name], config.folder)
+    send_sample(config, name, now)
+    return "It took the sample."
+
+
+def _heartbeat(switch: Heartbeat, send: bool) -> str:
+    if not send:
+        return try_host(switch.url.get_secret_value())
+    heartbeat.send(switch)
+    return "It took a beat."
+
+
+def _source(config: Config, suites: list[Suite], name: str) -> list[Trial]:
+    try:
+        return [_trial(*each) for each in attempts_on(config, name, suites)]
+    except DownriverError as error:
+        return [Trial(f"source {name}", Result.FAILED, str(error))]
