@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import JSON, JSONB
 
 revision = "0001"
 down_revision = None
@@ -173,13 +173,13 @@ def upgrade() -> None:
     op.create_table(
         "shapes",
         sa.Column("id", sa.UUID(), nullable=False),
-        sa.Column("body", JSONB(), nullable=False),
+        sa.Column("body", JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "documents",
         sa.Column("id", sa.UUID(), nullable=False),
-        sa.Column("body", JSONB(), nullable=False),
+        sa.Column("body", JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -211,7 +211,7 @@ def upgrade() -> None:
         "edge_checkpoints",
         sa.Column("job_id", sa.UUID(), nullable=False),
         sa.Column("before", sa.DateTime(timezone=True), nullable=False),
-        sa.Column("open_edges", JSONB(), nullable=False),
+        sa.Column("open_edges", JSON(), nullable=False),
         sa.Column("digest", sa.UUID(), nullable=False),
         sa.PrimaryKeyConstraint("job_id"),
     )
@@ -226,7 +226,7 @@ def upgrade() -> None:
     op.create_table(
         "attributes",
         sa.Column("subject_id", sa.UUID(), nullable=False),
-        sa.Column("stated", JSONB(), nullable=False),
+        sa.Column("stated", JSON(), nullable=False),
         sa.PrimaryKeyConstraint("subject_id"),
     )
     op.create_table(
@@ -234,9 +234,14 @@ def upgrade() -> None:
         sa.Column("subject_id", sa.UUID(), nullable=False),
         sa.Column("name_id", sa.UUID(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("body", JSONB(), nullable=True),
+        sa.Column("body", JSON(), nullable=True),
         sa.PrimaryKeyConstraint("subject_id", "name_id"),
     )
+    # Compressing a facet of a few kilobytes takes longer than all else that is done with it.
+    op.execute("ALTER TABLE facets SET (toast_tuple_target = 8160)")
+    # These rows are rewritten by every run. With room in their page, that leaves the index alone.
+    for table in ("attributes", "edge_checkpoints"):
+        op.execute(f"ALTER TABLE {table} SET (fillfactor = 50, toast_tuple_target = 4000)")
     op.create_table(
         "owner_claims",
         sa.Column("subject_id", sa.UUID(), nullable=False),

@@ -8,15 +8,15 @@ from granian.log import LogLevels
 
 from downriver_server.context import THREADS
 
-if __name__ == "__main__":
-    host, port, workers = sys.argv[1:]
+
+def serve(factory: str, host: str, port: int, workers: int) -> None:
     Granian(
-        "downriver_server.app:from_environment",
+        factory,
         factory=True,
         interface=Interfaces.WSGI,
         address=host,
-        port=int(port),
-        workers=int(workers),
+        port=port,
+        workers=workers,
         blocking_threads=THREADS,
         respawn_failed_workers=True,
         # Without it, a client's idle connection keeps a worker alive after a stop.
@@ -24,3 +24,8 @@ if __name__ == "__main__":
         # It would warn of more threads than cores, but ours mostly wait for PostgreSQL.
         log_level=LogLevels.error,
     ).serve()
+
+
+if __name__ == "__main__":
+    host, port, workers = sys.argv[1:]
+    serve("downriver_server.app:from_environment", host, int(port), int(workers))

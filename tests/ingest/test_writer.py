@@ -42,8 +42,9 @@ def test_a_database_that_hangs_is_given_up_on_and_then_not_waited_for(
         for event in (b"waits", b"is turned away"):
             with pytest.raises(TryLaterError):
                 log_writer.append([event])
+            eventually(lambda: is_blocked(db))
         assert log_writer._waiting.empty()
-    eventually(lambda: log.counts(db)["events"] == 1)
+    eventually(lambda: not log_writer._is_writing)
     log_writer.append([b"later"])
     assert log.counts(db)["events"] == 2
 

@@ -21,6 +21,8 @@ class Feeds:
     columns: set[str] = field(default_factory=set)
     # Whether these are all of its inputs, which narrows "every input feeds every output".
     is_exclusive: bool = False
+    # Its other columns, once they are worked out.
+    untold: list[str] | None = None
 
 
 class ExplicitLineage:

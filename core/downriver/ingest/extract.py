@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from downriver.ingest import facets
-from downriver.ingest.claim import Claim, claim_of
+from downriver.ingest.claim import claim_of
 from downriver.ingest.describe import assertions_of, describe, parent_of
 from downriver.ingest.envelope import InvalidEventError, parse_time
 from downriver.ingest.event import Event, JobName, run_key
@@ -14,19 +14,12 @@ from downriver.ingest.explicit_lineage import claims_for_other_jobs
 from downriver.ingest.observed import Observations
 from downriver.ingest.producers import producer_of
 from downriver.ingest.producers.generic import Producer
+from downriver.ingest.shaping import Unshaped
 from downriver.ingest.statements import Statements
 from downriver.ingest.union import RunUnion
 from downriver.lineage.edges import author_id
 from downriver.lineage.origins import Origin
 from downriver.lineage.runs import DatasetReport, Role, Run, RunState
-
-
-class Unshaped(NamedTuple):
-    """What it takes to work out a shape, should the store not have it."""
-
-    claim: Claim
-    sql: facets.Sql | None
-    producer: Producer
 
 
 @dataclass
@@ -65,7 +58,7 @@ class Extract:
     def add_run(self, key: str, events: Sequence[Event]) -> None:
         """Takes all of a run's events. A fallback's only fill the gaps that others leave."""
         fallbacks = [event for event in events if producer_of(event).is_fallback]
-        own = [event for event in events if not producer_of(event).is_fallback]
+        own = [e for e in events if not producer_of(e).is_fallback] if fallbacks else events
         union = RunUnion(own or fallbacks)
         producer = producer_of(union.defining)
         run = self._run(key, union, producer)

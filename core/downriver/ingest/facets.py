@@ -34,7 +34,7 @@ class Facet(Part, frozen=True):
 
     @classmethod
     def read(cls, facets: Facets) -> Self | None:
-        facet = cls.stated_in(facets)
+        facet = cls.stated_in(facets) if cls.key in facets else None
         return None if facet is None or facet.deleted else facet
 
 

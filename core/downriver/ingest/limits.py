@@ -19,6 +19,8 @@ MOST_DATASETS_IN_AN_EVENT = 10_000
 # Every input of a run feeds every output.
 MOST_INPUTS_TIMES_OUTPUTS = 100_000
 MOST_COLUMNS_IN_AN_EVENT = 200_000
+# For SQL that the bounds of lineage.sql let through, and that would stall the projector.
+SQL_CPU_SECONDS = 20
 
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")

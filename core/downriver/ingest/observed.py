@@ -32,6 +32,7 @@ class Observations:
     def __init__(self) -> None:
         self.schemas: dict[str, list[Field]] = {}
         self.old_names: set[DatasetName] = set()
+        self._seen: dict[tuple[RunDataset, Producer], SeenSchema | None] = {}
         self._parsed: dict[tuple[Producer, bytes], tuple[str, list[Field], bool] | None] = {}
 
     def reports(
@@ -64,11 +65,17 @@ class Observations:
 
     def schema(self, dataset: RunDataset, producer: Producer) -> SeenSchema | None:
         """The newest that is not empty."""
-        seen = None
+        if (dataset, producer) not in self._seen:
+            self._seen[dataset, producer] = self._newest_schema(dataset, producer)
+        return self._seen[dataset, producer]
+
+    def _newest_schema(self, dataset: RunDataset, producer: Producer) -> SeenSchema | None:
+        seen, last, parsed = None, None, None
         for mention in reversed(dataset.mentions):
-            if facets.Schema.key not in mention.facets:
+            if (raw := mention.facets.get(facets.Schema.key)) is None:
                 continue
-            parsed = self._parse(mention.facets, producer)
+            if raw != last:
+                parsed, last = self._parse(mention.facets, producer), raw
             if parsed and (seen is None or seen.id == parsed[0]):
                 seen = SeenSchema(*parsed, mention.at)
         return seen

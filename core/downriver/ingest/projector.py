@@ -12,8 +12,10 @@ from downriver.ingest import log
 from downriver.ingest.event import Event, parse_event
 from downriver.ingest.extract import Extract
 from downriver.ingest.log import LoggedEvent
+from downriver.ingest.new_shapes import NewShapes
 from downriver.ingest.producers import producer_of
 from downriver.ingest.save import save
+from downriver.ingest.thinning.loose import note_loose
 from downriver.lineage.datasets import main_ids
 from downriver.lineage.runs import Run, runs_by_id
 from downriver.store import locks
@@ -65,18 +67,21 @@ def project(db: Connection, batch: Sequence[LoggedEvent]) -> Touched:
 def _is_fault_of_an_event(error: Exception) -> bool:
     if isinstance(error, DBAPIError):
         return (getattr(error.orig, "sqlstate", None) or "").startswith(_FAULTS_OF_AN_EVENT)
-    return not isinstance(error, MemoryError)
+    return not isinstance(error, MemoryError | OSError)
 
 
 def _project(db: Connection, batch: Sequence[LoggedEvent]) -> Touched:
     extract = Extract()
     events = list(_tidied(batch))
-    for event in events:
-        extract.add_event(event)
     replaced, by_run = _whole_runs(db, [event for event in events if event.run_key])
     for key, run_events in by_run.items():
         extract.add_run(key, run_events)
-    return save(db, extract, replaced)
+    new_shapes = NewShapes()
+    new_shapes.begin(db, extract.shapes)
+    for event in events:
+        extract.add_event(event)
+    note_loose(db, batch, events, by_run, extract.runs)
+    return save(db, extract, new_shapes, replaced)
 
 
 def _tidied(logged: Sequence[LoggedEvent]) -> Iterator[Event]:
@@ -90,20 +95,22 @@ def _whole_runs(db: Connection, new: list[Event]) -> tuple[list[Run], dict[str, 
     if not new:
         return [], {}
     keys = {event.run_key or "" for event in new}
-    twins = {twin for event in new if (twin := producer_of(event).twin_id(event))}
+    twins = _twins(new)
     fallbacks = {event.run_key or "" for event in new if producer_of(event).is_fallback}
-    stored = runs_by_id(db, keys | twins, twin_of=fallbacks)
-    old = _tidied(log.events_by_id(db, {each for run in stored for each in run.event_ids}))
+    stored = runs_by_id(db, keys | set(twins.values()), twin_of=fallbacks)
+    old = list(_tidied(log.events_by_id(db, {each for run in stored for each in run.event_ids})))
 
     by_run: dict[str, list[Event]] = defaultdict(list)
-    twin_of: dict[str, str] = {}
     for event in {event.log_id: event for event in (*old, *new)}.values():
         by_run[event.run_key or ""].append(event)
-        if twin := producer_of(event).twin_id(event):
-            twin_of[event.run_key or ""] = twin
+    twin_of = _twins(old) | twins
     # A fallback's run stands alone only while no other producer has reported it.
     for key, twin in twin_of.items():
         by_run[key] += by_run.get(twin, ())
     for twin in twin_of.values():
         by_run.pop(twin, None)
     return stored, by_run
+
+
+def _twins(events: list[Event]) -> dict[str, str]:
+    return {e.run_key or "": twin for e in events if (twin := producer_of(e).twin_id(e))}

@@ -1,38 +1,57 @@
 """Works out a claim's edges: from its lists, its lineage facets and, where they lack, its SQL."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from downriver.ingest import facets
 from downriver.ingest.claim import Claim, ClaimedDataset
 from downriver.ingest.explicit_lineage import ExplicitLineage, Feeds
 from downriver.ingest.producers.generic import Producer
 from downriver.ingest.sql_lineage import SqlLineage
-from downriver.lineage.columns import ANY_COLUMN, DIRECT, INDIRECT, ColumnLink, ColumnMap, overlaps
-from downriver.lineage.documents import document_id
+from downriver.lineage.columns import (
+    ANY_COLUMN,
+    DIRECT,
+    INDIRECT,
+    ColumnLink,
+    ColumnMap,
+    without_overlap,
+)
 from downriver.lineage.names import DatasetName
 from downriver.lineage.origins import Origin
 from downriver.lineage.periods import EdgeKey, Shape
 from downriver.lineage.sql.script import UnreadableSqlError
+from downriver.store import jsonb
+from downriver.store.ids import content_id
 
 Pair = tuple[str | None, str | None]
 
 
-@dataclass
-class Shaped:
-    shape: Shape
-    column_maps: dict[str, ColumnMap] = field(default_factory=dict)
-    names: set[DatasetName] = field(default_factory=set)
+class Unshaped(NamedTuple):
+    """What it takes to work out a shape, should the store not have it."""
+
+    claim: Claim
+    sql: facets.Sql | None
+    producer: Producer
 
 
-def shape_of(claim: Claim, sql: facets.Sql | None, producer: Producer) -> Shaped:
+class Shaped(NamedTuple):
+    """A Shape and its column maps as JSON, and the names on its edges."""
+
+    shape: bytes
+    column_maps: dict[str, bytes]
+    names: list[DatasetName]
+
+
+def shape_of(wanted: Unshaped, problem: str | None = None) -> Shaped:
+    """`problem` says that its SQL is known to be unreadable."""
+    claim, sql, producer = wanted
     explicit = ExplicitLineage(claim)
     listed = {each.name.id: each for each in (*claim.inputs, *claim.outputs)}
     phantoms = {
         key for key, name in explicit.names.items() if not producer.may_be_dataset(name.name)
     }
     _forget(explicit, phantoms - listed.keys())
-    parsed, problem = None, None
-    if sql and sql.query.strip() and _lacks_something(claim, explicit):
+    parsed = None
+    if sql and sql.query.strip() and not problem and _lacks_something(claim, explicit):
         others = [ClaimedDataset(n) for k, n in explicit.names.items() if k not in listed]
         try:
             known = [*claim.inputs, *claim.outputs, *others]
@@ -50,9 +69,10 @@ def shape_of(claim: Claim, sql: facets.Sql | None, producer: Producer) -> Shaped
     edges, maps = [], {}
     for pair in _without_covered_halves(list(origins)):
         column_map = _column_map(pair, listed, explicit, parsed)
-        map_id = document_id(column_map) if column_map else None
-        if map_id and column_map:
-            maps[map_id] = column_map
+        map_id = None
+        if column_map:
+            encoded = jsonb.encode(column_map)
+            maps[map_id := content_id(encoded)] = encoded
         edges.append((EdgeKey(*pair, origins[pair]), map_id))
 
     names = {*explicit.names.values(), *(parsed.names.values() if parsed else ())}
@@ -60,8 +80,8 @@ def shape_of(claim: Claim, sql: facets.Sql | None, producer: Producer) -> Shaped
     on_edges = {end for key, _ in edges for end in key[:2]}
     # SQL that was not needed still has its say: the event was whole without it.
     spoke = (claim.origin,) if problem or not sql else (claim.origin, Origin.SQL)
-    shape = Shape(tuple(sorted(edges, key=str)), spoke, problem, claim.code_id)
-    return Shaped(shape, maps, {name for name in names if name.id in on_edges})
+    shape = Shape(tuple(sorted(edges, key=jsonb.encode)), spoke, problem, claim.code_id)
+    return Shaped(jsonb.encode(shape), maps, [name for name in names if name.id in on_edges])
 
 
 def _lacks_something(claim: Claim, explicit: ExplicitLineage) -> bool:
@@ -134,5 +154,6 @@ def _column_map(
         return ColumnMap.of(links, any(each.passes_through for each in from_sql))
     if not links:
         return ANY_COLUMN if claimed and claimed.lineage_deleted else None
-    untold = [c for c in (claimed.columns if claimed else ()) if not overlaps(c, feeds.columns)]
-    return ColumnMap.of([*links, *(ColumnLink(None, column, DIRECT) for column in untold)])
+    if feeds.untold is None:
+        feeds.untold = without_overlap(claimed.columns if claimed else (), feeds.columns)
+    return ColumnMap.of([*links, *(ColumnLink(None, column, DIRECT) for column in feeds.untold)])

@@ -20,7 +20,7 @@ _CUMULATIVE = ("schema", "columnLineage", "lineage", "symlinks")
 _FEW_EVENTS = 6
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class RunDataset:
     name: DatasetName
     # Oldest first.

@@ -40,9 +40,9 @@ class LogWriter:
         self._max_backlog = max_backlog
         self._waiting: SimpleQueue[_Request | None] = SimpleQueue()
         self._connection: psycopg.Connection[Any] | None = None
-        # Since when it has been trying without an answer from the database.
-        self._unanswered_since: float | None = None
         self._is_writing = False
+        # A request has given up since the database last answered.
+        self._is_overdue = False
         self._is_full, self._looked_at = False, -float("inf")
         threading.Thread(target=self._run, name="log writer", daemon=True).start()
 
@@ -50,8 +50,7 @@ class LogWriter:
         """Returns once the events are durable."""
         if not canonical_events:
             return
-        since = self._unanswered_since
-        if self._is_writing and since and time.monotonic() - since > PATIENCE_SECONDS:
+        if self._is_overdue and self._is_writing:
             # Waiting too would use up the server's threads, and leave later requests unanswered.
             raise TryLaterError(_NO_DATABASE)
         request = _Request([log.entry(event) for event in canonical_events], Future())
@@ -59,6 +58,7 @@ class LogWriter:
         try:
             request.done.result(PATIENCE_SECONDS)
         except TimeoutError:
+            self._is_overdue = True
             raise TryLaterError(_NO_DATABASE) from None
 
     def close(self) -> None:
@@ -74,7 +74,6 @@ class LogWriter:
             self._connection.close()
 
     def _serve(self, requests: list[_Request]) -> None:
-        self._unanswered_since = self._unanswered_since or time.monotonic()
         self._is_writing = True
         failure: Exception | None = None
         try:
@@ -112,7 +111,7 @@ class LogWriter:
             self._looked_at = time.monotonic()
         if not self._is_full:
             log.append(connection, entries)
-        self._unanswered_since = None
+        self._is_overdue = False
         if self._is_full:
             raise TryLaterError(
                 f"{self._max_backlog:,} events or more are waiting for the projector. Try again."

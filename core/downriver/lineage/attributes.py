@@ -3,11 +3,12 @@
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Text, cast, select
 
 from downriver.lineage.tables import attributes, facets
 from downriver.store import bulk, jsonb
@@ -22,6 +23,9 @@ _MICROSECOND = timedelta(microseconds=1)
 # Microseconds since the epoch, and the value: plain JSON, or a facet's hash.
 Stated = dict[str, tuple[int, Any]]
 Values = dict[str, Any]
+
+_name_id = lru_cache(maxsize=1024)(stable_id)
+_stated = msgspec.json.Decoder(Stated)
 
 
 class Key(StrEnum):
@@ -51,6 +55,7 @@ class Attributes:
     def __init__(self) -> None:
         self._stated: dict[str, Stated] = {}
         self._facet_bodies: dict[str, msgspec.Raw] = {}
+        self._digests: dict[bytes, str] = {}
 
     def state(self, subject_id: str, key: str, value: Any, at: datetime) -> None:
         _keep_newer(self._stated.setdefault(subject_id, {}), key, (_stamp(at), value))
@@ -58,9 +63,12 @@ class Attributes:
     def state_facets(self, subject_id: str, given: dict[str, msgspec.Raw], at: datetime) -> None:
         stated, stamp = self._stated.setdefault(subject_id, {}), _stamp(at)
         for name, body in given.items():
-            digest = blake2b(body, digest_size=12).hexdigest()
-            self._facet_bodies[digest] = body
-            _keep_newer(stated, _FACET + name, (stamp, digest))
+            known = stated.get(key := _FACET + name)
+            if known is None or stamp >= known[0]:
+                if (digest := self._digests.get(text := bytes(body))) is None:
+                    digest = self._digests[text] = blake2b(text, digest_size=12).hexdigest()
+                    self._facet_bodies[digest] = body
+                _keep_newer(stated, key, (stamp, digest))
 
     def statements(self) -> Mapping[str, Stated]:
         return self._stated
@@ -90,7 +98,7 @@ class Attributes:
 
     def _facet_row(self, subject: str, key: str, digest: str) -> dict[str, Any]:
         name, body = key.removeprefix(_FACET), self._facet_bodies[digest]
-        row = {"subject_id": subject, "name_id": stable_id(name), "name": name}
+        row = {"subject_id": subject, "name_id": _name_id(name), "name": name}
         return {**row, "body": None if is_deletion(body) else body}
 
 
@@ -118,6 +126,7 @@ def described(db: Connection, subject_ids: Collection[str]) -> tuple[Values, Val
     return _values(newest), {name: body for name, body in bodies.items() if body is not None}
 
 
+@lru_cache(maxsize=16)
 def _stamp(at: datetime) -> int:
     return (at - EPOCH) // _MICROSECOND
 
@@ -128,7 +137,11 @@ def _keep_newer(stated: Stated, key: str, statement: tuple[int, Any]) -> None:
     if (
         known is None
         or statement[0] > known[0]
-        or (statement[0] == known[0] and jsonb.encode(statement[1]) > jsonb.encode(known[1]))
+        or (
+            statement[0] == known[0]
+            and statement[1] != known[1]
+            and jsonb.encode(statement[1]) > jsonb.encode(known[1])
+        )
     ):
         stated[key] = statement
 
@@ -138,5 +151,6 @@ def _values(stated: Stated) -> Values:
 
 
 def _load(db: Connection, subject_ids: Collection[str]) -> dict[str, Stated]:
-    rows = db.execute(select(attributes).where(among(attributes.c.subject_id, subject_ids)))
-    return {subject: {k: tuple(v) for k, v in stated.items()} for subject, stated in rows}
+    query = select(attributes.c.subject_id, cast(attributes.c.stated, Text))
+    rows = db.execute(query.where(among(attributes.c.subject_id, subject_ids))).all()
+    return {subject: _stated.decode(stated) for subject, stated in rows}

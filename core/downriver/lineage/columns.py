@@ -1,6 +1,7 @@
 """How the columns of an edge's input feed those of its output."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 
 import msgspec
 
@@ -10,6 +11,7 @@ from downriver.store.ids import content_id
 
 DIRECT = "DIRECT"
 INDIRECT = "INDIRECT"
+_DEEPEST_FIELD = 128
 
 # Some columns by name, or None for the whole dataset, which is also what unknown comes to.
 Columns = frozenset[str] | None
@@ -63,6 +65,22 @@ def overlaps(column: str, others: Iterable[str]) -> bool:
         ours.startswith(theirs := other.casefold() + ".") or theirs.startswith(ours)
         for other in others
     )
+
+
+def without_overlap(columns: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Those for which `overlaps` is false, without comparing each with each."""
+    folded = {other.casefold() for other in others}
+    structs = {struct for other in folded for struct in _with_structs(other)}
+    return [
+        column
+        for column in columns
+        if (ours := column.casefold()) not in structs and folded.isdisjoint(_with_structs(ours))
+    ]
+
+
+def _with_structs(column: str) -> Iterable[str]:
+    """a.b.c lies in a and in a.b."""
+    return accumulate(column.split(".", _DEEPEST_FIELD), "{}.{}".format)
 
 
 def as_columns(names: Iterable[str | None]) -> Columns:

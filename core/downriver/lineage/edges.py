@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, Text, cast, select, text
 
 from downriver.lineage.documents import document_id, load_documents
 from downriver.lineage.origins import Origin
@@ -25,6 +25,15 @@ _UNFINISHED_FOR = timedelta(days=1)
 
 EdgeRow = dict[str, Any]
 
+_periods = msgspec.json.Decoder(list[Period])
+
+
+class _Checkpoint(NamedTuple):
+    before: datetime
+    open_edges: str
+    # Of the job's edges as they were last written.
+    digest: str
+
 
 def author_id(origin: Origin, sender: str = "") -> str:
     """A declaration replaces the earlier ones of its author."""
@@ -39,20 +48,20 @@ def refresh_run_edges(db: Connection, changed_since: Mapping[str, datetime]) -> 
     """Takes each job's earliest changed `first_at`. Returns the datasets whose edges changed."""
     if not changed_since:
         return set()
-    query = select(edge_checkpoints).where(among(edge_checkpoints.c.job_id, changed_since))
-    stored = {row.job_id: row for row in db.execute(query)}
+    stored = _checkpoints(db, changed_since)
     usable = {job: row for job, row in stored.items() if row.before <= changed_since[job]}
     starts = {job: usable[job].before if job in usable else _BEGINNING for job in changed_since}
 
     checkpoints, rewritten = [], {}
     for job, reports in _reports_since(db, starts).items():
-        resumed = msgspec.convert(usable[job].open_edges, list[Period]) if job in usable else []
-        timeline = Timeline(resumed)
+        timeline = Timeline(_periods.decode(usable[job].open_edges) if job in usable else ())
         before, open_edges = _fold(timeline, reports, starts[job])
-        rows = _rows(job, timeline.periods(), author=None)
-        digest = document_id(sorted(rows, key=lambda row: row["id"]))
+        periods = timeline.periods()
+        digest = document_id(
+            [(p.key, p.valid_from, p.valid_to, p.closed_by, set(p.column_maps)) for p in periods]
+        )
         if job not in usable or digest != usable[job].digest:
-            rewritten[job] = rows
+            rewritten[job] = _rows(job, periods, author=None)
         checkpoints.append(
             {"job_id": job, "before": before, "open_edges": open_edges, "digest": digest}
         )
@@ -77,6 +86,13 @@ def refresh_declared_edges(db: Connection, job_ids: Collection[str]) -> set[str]
     for (job, author), timeline in timelines.items():
         rows[job] += _rows(job, timeline.periods(), author)
     return _rewrite(db, rows, dict.fromkeys(job_ids, _BEGINNING), declared=True)
+
+
+def _checkpoints(db: Connection, job_ids: Collection[str]) -> dict[str, _Checkpoint]:
+    table = edge_checkpoints.c
+    query = select(table.job_id, table.before, cast(table.open_edges, Text), table.digest)
+    rows = db.execute(query.where(among(table.job_id, job_ids))).all()
+    return {row[0]: _Checkpoint._make(row[1:]) for row in rows}
 
 
 def _reports_since(db: Connection, starts: Mapping[str, datetime]) -> dict[str, list[Report]]:

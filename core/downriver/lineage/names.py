@@ -107,5 +107,6 @@ def without_partitions(path: str) -> str:
     return f"{table}/{file}" if file and not _PART_FILE.fullmatch(file) else table
 
 
+@lru_cache(maxsize=16384)
 def job_id(namespace: str, name: str) -> str:
     return stable_id("job", parse_namespace(namespace).id, storable(name))

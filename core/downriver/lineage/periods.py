@@ -81,15 +81,19 @@ class Timeline:
         seen = Sighting(run.last_at, run.shape.code_id, run.parent_id)
         for key, column_map in reported.items():
             known = self.open.get(key)
+            newest = seen._replace(at=known.seen.at) if known and known.seen.at > seen.at else seen
+            if known and column_map and known.column_maps.keys() == {column_map}:
+                # By far the most common case: nothing about it has changed.
+                known.seen, known.column_maps[column_map], known.only_declared = newest, seen, False
+                continue
             maps = known.column_maps if known else {}
             # A column map holds as an edge does, until it is withdrawn or replaces "unknown".
             maps = {each: by for each, by in maps.items() if not _is_outdated(by, run)}
             if column_map:
                 reset = ANY_COLUMN_ID in (column_map, *maps)
                 maps = {**({} if reset else maps), column_map: seen}
-            newest = seen._replace(at=max(seen.at, known.seen.at)) if known else seen
             self._hold(Period(key, run.first_at, newest, maps, only_declared=False))
-        if run.completed_at is None:
+        if run.completed_at is None or len(self.open) == len(reported):
             return
         inputs = {key.input_id for key in reported} - {None}
         outputs = {key.output_id for key in reported} - {None}

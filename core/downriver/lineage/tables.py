@@ -2,7 +2,7 @@
 
 from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Index, Table, Text, false, text
 
-from downriver.store.columns import Id, Json, Time, UserText, metadata
+from downriver.store.columns import Id, Json, JsonText, Time, UserText, metadata
 
 
 def _flag(name: str) -> Column[bool]:
@@ -170,7 +170,7 @@ shapes = Table(
     "shapes",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("body", Json, nullable=False),
+    Column("body", JsonText, nullable=False),
 )
 
 # Schemas and column maps, each stored once under its hash.
@@ -178,7 +178,7 @@ documents = Table(
     "documents",
     metadata,
     Column("id", Id, primary_key=True),
-    Column("body", Json, nullable=False),
+    Column("body", JsonText, nullable=False),
 )
 
 schema_versions = Table(
@@ -217,7 +217,7 @@ edge_checkpoints = Table(
     metadata,
     Column("job_id", Id, primary_key=True),
     Column("before", Time, nullable=False),
-    Column("open_edges", Json, nullable=False),
+    Column("open_edges", JsonText, nullable=False),
     Column("digest", Id, nullable=False),
 )
 
@@ -237,7 +237,7 @@ attributes = Table(
     "attributes",
     metadata,
     Column("subject_id", Id, primary_key=True),
-    Column("stated", Json, nullable=False),
+    Column("stated", JsonText, nullable=False),
 )
 
 facets = Table(
@@ -247,7 +247,7 @@ facets = Table(
     Column("name_id", Id, primary_key=True),
     Column("name", UserText, nullable=False),
     # Null once deleted.
-    Column("body", Json),
+    Column("body", JsonText),
 )
 
 owner_claims = Table(

@@ -7,6 +7,7 @@ import msgspec
 from sqlalchemy import Connection, Table, text
 
 from downriver.store import jsonb
+from downriver.store.columns import JsonText
 
 Rows = Collection[Mapping[str, Any]] | Collection[msgspec.Struct]
 
@@ -15,7 +16,7 @@ def insert(db: Connection, table: Table, rows: Rows, on_conflict: str = "") -> N
     """Inserts rows that all have the same keys. They travel as one JSON array."""
     if not rows:
         return
-    columns = ", ".join(f'"{name}"' for name in _keys(rows))
+    columns = ", ".join(map(_quoted, _keys(rows)))
     db.execute(
         text(
             f"INSERT INTO {table.name} ({columns}) SELECT {columns} "
@@ -34,17 +35,25 @@ def upsert(db: Connection, table: Table, rows: Rows) -> None:
     if not rows:
         return
     key = [column.name for column in table.primary_key]
-    values = [f'"{name}"' for name in _keys(rows) if name not in key]
-    stored = ", ".join(f"{table.name}.{name}" for name in values)
-    given = ", ".join(f"excluded.{name}" for name in values)
+    values = [name for name in _keys(rows) if name not in key]
+
+    def row(of: str, *, comparable: bool = False) -> str:
+        # Values of the type json have no equality.
+        texts = [name for name in values if comparable and table.c[name].type is JsonText]
+        return f"ROW({', '.join(f'{of}.{_quoted(n)}' + '::text' * (n in texts) for n in values)})"
+
     insert(
         db,
         table,
         rows,
         f"ON CONFLICT ON CONSTRAINT {table.name}_pkey "
-        f"DO UPDATE SET ({', '.join(values)}) = ROW({given}) "
-        f"WHERE ROW({stored}) IS DISTINCT FROM ROW({given})",
+        f"DO UPDATE SET ({', '.join(map(_quoted, values))}) = {row('excluded')} WHERE "
+        f"{row(table.name, comparable=True)} IS DISTINCT FROM {row('excluded', comparable=True)}",
     )
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"'
 
 
 def _keys(rows: Rows) -> list[str]:

@@ -14,7 +14,7 @@ from sqlalchemy import (
     any_,
     literal,
 )
-from sqlalchemy.dialects.postgresql import JSONB, UUID
+from sqlalchemy.dialects.postgresql import JSON, JSONB, UUID
 
 metadata = MetaData(
     naming_convention={
@@ -41,6 +41,8 @@ class _Text(TypeDecorator[str]):
 
 Id = UUID(as_uuid=False)
 Json = JSONB(none_as_null=True)
+# For what is only written and read whole. PostgreSQL keeps its text, which costs far less.
+JsonText = JSON(none_as_null=True)
 Time = DateTime(timezone=True)
 UserText = _Text()
 

@@ -1,9 +1,12 @@
 """Connections to Downriver's own database."""
 
+from datetime import datetime
 from typing import Any
 
 import msgspec
 import psycopg
+from psycopg.abc import Buffer
+from psycopg.types.array import ListDumper
 from psycopg.types.json import set_json_dumps, set_json_loads
 from psycopg.types.string import TextLoader
 from sqlalchemy import Engine, create_engine
@@ -15,6 +18,17 @@ from downriver.store.urls import connection_parameters
 _SESSION_SETTINGS = "SET TIME ZONE 'UTC'; SET jit = off"
 
 
+class _QuickListDumper(ListDumper):
+    """Lists of thousands of ids are common, and JSON without escapes is nearly an array's text."""
+
+    def dump(self, obj: list[Any]) -> Buffer | None:
+        if set(map(type, obj)) in ({str}, {int}, {datetime}):
+            encoded = msgspec.json.encode(obj)
+            if b"\\" not in encoded:
+                return b"{%b}" % encoded[1:-1]
+        return super().dump(obj)
+
+
 def open_engine(url: str, pool_size: int = 4) -> Engine:
     parameters = connection_parameters(url)
 
@@ -22,6 +36,7 @@ def open_engine(url: str, pool_size: int = 4) -> Engine:
         connection = psycopg.connect(**parameters)
         # Ids are opaque strings, and strings hash far faster than UUID objects.
         connection.adapters.register_loader("uuid", TextLoader)
+        connection.adapters.register_dumper(list, _QuickListDumper)
         set_json_dumps(jsonb.encode, connection)
         set_json_loads(msgspec.json.decode, connection)
         connection.execute(_SESSION_SETTINGS)

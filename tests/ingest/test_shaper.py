@@ -1,0 +1,52 @@
+import os
+import signal
+
+import psutil
+import pytest
+
+from downriver.ingest import limits, shaper
+from downriver.ingest.projector import project_pending
+from tests.support.events import run_event
+from tests.support.programs import eventually
+
+
+def with_sql(job, query):
+    return run_event(job, outputs=[f"{job}_out"], job_facets={"sql": {"query": query}})
+
+
+def child():
+    (found,) = [p for p in psutil.Process().children() if shaper.__name__ in p.cmdline()]
+    return found
+
+
+def problems(platform):
+    return [each["problem"] for each in platform.get("/doctor")["unread_sql"]["items"]]
+
+
+def test_sql_that_uses_up_its_time_costs_only_its_own_lineage(platform, monkeypatch):
+    platform.send(with_sql("first", "select a from t"))
+    monkeypatch.setattr(limits, "SQL_CPU_SECONDS", 0.25)
+    slow = ";".join(["select a, b, c from t where a = b"] * 25_000)
+    platform.send(with_sql("slow", slow), with_sql("next", "select a from u"))
+    assert problems(platform) == ["The SQL takes too long to read."]
+    assert platform.edges() == {("t", "first_out"), ("u", "next_out")}
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGALRM])
+def test_a_child_that_has_ended_is_replaced(platform, number):
+    platform.send(with_sql("first", "select a from t"))
+    ended = child()
+    os.kill(ended.pid, number)
+    eventually(lambda: ended.status() == psutil.STATUS_ZOMBIE)
+    platform.send(with_sql("next", "select a from u"))
+    assert (len(platform.edges()), problems(platform)) == (2, [])
+
+
+def test_a_child_that_is_killed_at_work_blames_no_event(platform, monkeypatch):
+    platform.post("/lineage", with_sql("job", "select a from t"))
+    with monkeypatch.context() as patched:
+        patched.setattr(shaper._Shaper, "_ask", lambda *_: -signal.SIGKILL)
+        with pytest.raises(ChildProcessError):
+            project_pending(platform.engine)
+    platform.project()
+    assert (platform.edges(), problems(platform)) == ({("t", "job_out")}, [])
