@@ -36,13 +36,26 @@ def events(datasets, days=(0,)):
         for number in range(datasets // platform.DOMAIN_SIZE):
             domain = _with_a_passed_column(platform.Domain.numbered(number))
             runs = domain.day(midnight - timedelta(days=day))
-            yield from (event for event in runs if event["eventType"] != "START")
+            tables = {table.name: table for table in domain.tables}
+            yield from (_parsed(event, tables) for event in runs if event["eventType"] != "START")
             if day == 0:
                 yield from (_dashboard(domain, table, at) for table in domain.tables[-_DASHBOARDS:])
             if day == 0 and number % DOMAINS_PER_FAILURE == 0:
                 pick, table = random.Random(number), domain.tables[_STAGING_MODEL]
                 run, parent = (Execution.starting(domain.name, at, pick) for _ in range(2))
-                yield table.tool.event(table, run, parent, "FAIL", at)
+                yield _parsed(table.tool.event(table, run, parent, "FAIL", at), tables)
+
+
+def _parsed(event, tables):
+    """With column lineage in place of SQL, whose parsing would be most of the time to load."""
+    if event["job"]["facets"].pop("sql", None):
+        (output,) = event["outputs"]
+        fields = {
+            name: {"inputFields": [{"field": column, **source.reference}]}
+            for name, (source, column) in tables[output["name"]].feeds.items()
+        }
+        output["facets"]["columnLineage"] = {"fields": fields}
+    return event
 
 
 def _with_a_passed_column(domain):

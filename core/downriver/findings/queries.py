@@ -5,12 +5,17 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, select, text
 
 from downriver.findings.model import Finding, Health, Kind, Level, Severity
-from downriver.findings.tables import findings, subject_health
+from downriver.findings.tables import findings
 from downriver.store.columns import among
 from downriver.store.subjects import SubjectType
+
+_HEALTH = text(
+    "SELECT subject_id, health FROM subject_health WHERE subject_id = ANY(CAST(:ids AS uuid[]))"
+)
+_HEALTHS = {each.value: each for each in Health}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,9 +60,9 @@ def subjects_with(kinds: Collection[Kind]) -> Select[str]:
 
 
 def health_of(db: Connection, subject_ids: Collection[str]) -> dict[str, Health]:
-    rows = db.execute(select(subject_health).where(among(subject_health.c.subject_id, subject_ids)))
-    judged = {row.subject_id: Health(row.health) for row in rows}
-    return {each: judged.get(each, Health.UNKNOWN) for each in subject_ids}
+    rows = db.execute(_HEALTH, {"ids": list(subject_ids)}).all() if subject_ids else ()
+    judged = {subject_id: _HEALTHS[health] for subject_id, health in rows}
+    return dict.fromkeys(subject_ids, Health.UNKNOWN) | judged
 
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[StoredFinding]:

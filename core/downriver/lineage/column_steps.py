@@ -1,6 +1,5 @@
 """Which steps carry some columns on, and by which links."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
@@ -13,20 +12,22 @@ from downriver.lineage.steps import Direction, Step
 class ColumnSteps:
     def __init__(self, db: Connection, steps: Sequence[Step], direction: Direction) -> None:
         self._downstream = direction is Direction.DOWNSTREAM
-        self._maps = load_documents(db, {m for step in steps for m in step.column_maps}, ColumnMap)
         # What one origin knows of an edge's columns holds for the same edge of another origin.
-        self._known: dict[tuple[str, str, str | None], set[str]] = defaultdict(set)
+        self._known: dict[tuple[str, str, str | None], list[str]] = {}
         for step in steps:
-            self._known[step[:3]].update(step.column_maps)
+            own = step.column_maps.split()
+            if (known := self._known.setdefault(step[:3], own)) is not own:
+                known[:] = sorted({*known, *own})
+        ids = {each for known in self._known.values() for each in known}
+        self._maps = load_documents(db, ids, ColumnMap)
 
     def links(self, step: Step, columns: Columns) -> list[ColumnLink] | None:
         """None where any column may be affected. Empty where the step uses none of these."""
-        maps = [self._maps[each] for each in sorted(self._known[step[:3]])]
-        if columns is None or not maps:
+        if columns is None or not (known := self._known.get(step[:3])):
             return None
         if self._downstream:
-            return [link for each in maps for link in each.links_from(columns)]
-        return [link for each in maps for link in each.links_to(columns)]
+            return [link for each in known for link in self._maps[each].links_from(columns)]
+        return [link for each in known for link in self._maps[each].links_to(columns)]
 
 
 def far_columns(links: Sequence[ColumnLink] | None, direction: Direction) -> Columns:

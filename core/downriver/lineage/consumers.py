@@ -30,11 +30,10 @@ class Consumer(NamedTuple):
         return (self.tier or "").lower().removeprefix("tier").strip(" -_") in ("1", "critical")
 
 
-def consumers_of(db: Connection, main_ids: Collection[str]) -> list[Consumer]:
-    reading = (
-        select(consumer_inputs.c.consumer_id)
-        .join(datasets, datasets.c.id == consumer_inputs.c.dataset_id)
-        .where(among(datasets.c.main_id, main_ids))
+def consumers_of(db: Connection, dataset_ids: Collection[str]) -> list[Consumer]:
+    """Takes the ids of every name of the datasets."""
+    reading = select(consumer_inputs.c.consumer_id).where(
+        among(consumer_inputs.c.dataset_id, dataset_ids)
     )
     query = select(consumers).where(consumers.c.id.in_(reading))
     order = (consumers.c.tier.nulls_last(), consumers.c.name, consumers.c.id)

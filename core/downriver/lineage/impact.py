@@ -1,7 +1,7 @@
 """The blast radius of a dataset, column or job, and its mirror upstream."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -10,6 +10,7 @@ from downriver.lineage.consumers import Consumer, consumers_of
 from downriver.lineage.datasets import Dataset, datasets_by_id, views_among
 from downriver.lineage.jobs import Job, held_up_by, jobs_by_id, waited_for_by, with_descendants
 from downriver.lineage.liveness import live_at
+from downriver.lineage.name_cache import NameCache
 from downriver.lineage.steps import Direction, edges_of_jobs
 from downriver.lineage.walk import Reached, Walk
 
@@ -42,6 +43,14 @@ class Impact:
     # Whether `limit` cut it, and whether `depth` did.
     truncated: bool
     goes_deeper: bool
+    # What the walk has read, which whoever looks up owners need not read again.
+    names: NameCache | None = field(default=None, compare=False)
+
+    @property
+    def ids(self) -> tuple[list[str], list[str], list[str]]:
+        """Of its datasets, its jobs and its consumers."""
+        datasets = [dataset.id for dataset, _ in self.datasets]
+        return datasets, [job.id for job in self.jobs], [each.id for each in self.consumers]
 
 
 def impact_of(
@@ -72,7 +81,8 @@ def impact_of(
 
     found = {key: each for key, each in walk.reached.items() if each.live and each.depth > 0}
     within = {key: each for key, each in found.items() if depth is None or each.depth <= depth}
-    names = datasets_by_id(db, within)
+    walk.names.load(within)
+    names = walk.names.named
     nearest = sorted(within, key=lambda key: (within[key].depth, names[key].name, key))[:limit]
     truncated = len(within) > limit
     deepest = within[nearest[-1]].depth if truncated else depth
@@ -82,14 +92,14 @@ def impact_of(
         if job not in start.job_ids and (deepest is None or job_depth <= deepest)
     }
     jobs = jobs_by_id(db, job_depths).values()
+    read = [*nearest, *filter(None, [start.dataset_id])]
     return Impact(
         datasets=[(names[key], within[key]) for key in nearest],
         jobs=sorted(jobs, key=lambda job: (job_depths[job.id], job.name, job.id)),
-        consumers=consumers_of(db, [*nearest, *filter(None, [start.dataset_id])])
-        if downstream
-        else [],
+        consumers=consumers_of(db, walk.names.with_aliases(read)) if downstream else [],
         truncated=truncated,
         goes_deeper=len(within) < len(found),
+        names=walk.names,
     )
 
 
@@ -101,7 +111,7 @@ def _datasets_of(
     for edge in edges_of_jobs(db, job_ids, at):
         if dataset := edge.output_id if downstream else edge.input_id:
             seed = seeds.setdefault(dataset, Reached(1, job_id=edge.job_id, held_up=held_up))
-            seed.origins.add(edge.origin)
+            seed.add_origin(edge.origin)
     if held_up and downstream:
         # A view shows its inputs' data whether or not its job runs.
         seeds = {key: seeds[key] for key in seeds.keys() - views_among(db, seeds)}

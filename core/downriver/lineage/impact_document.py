@@ -1,5 +1,6 @@
 """An impact in the shape that the API and the alerts share."""
 
+from itertools import chain
 from typing import Any
 
 from downriver.lineage.columns import ColumnLink
@@ -9,44 +10,38 @@ from downriver.lineage.walk import Reached
 
 
 def impact_document(impact: Impact, owners: Owners) -> dict[str, Any]:
-    of_datasets = owners.of_datasets([dataset.id for dataset, _ in impact.datasets])
-    of_jobs = owners.of_jobs([job.id for job in impact.jobs])
-    of_consumers = owners.of_consumers([consumer.id for consumer in impact.consumers])
-    all_owners = [
-        *(name for ownership in of_datasets.values() for name in ownership.names),
-        *(name for names in (*of_jobs.values(), *of_consumers.values()) for name in names),
-    ]
+    owners.take_from(impact)
+    owned = owners.of_all(*impact.ids)
     return {
         "datasets": [
-            {**dataset._asdict(), **_how_reached(reached), "owners": of_datasets[dataset.id].names}
-            for dataset, reached in impact.datasets
+            {
+                "id": key,
+                "namespace": namespace,
+                "name": name,
+                "depth": how.depth,
+                "via": how.via,
+                "via_job": how.job_id,
+                "origins": list(how.origins),
+                "held_up": how.held_up,
+                "columns": None if how.columns is None else sorted(how.columns),
+                "column_links": _links(how) if how.links else [],
+                "owners": owned[key],
+            }
+            for (key, namespace, name), how in impact.datasets
         ],
         "jobs": [
-            {"id": job.id, "namespace": job.namespace, "name": job.name, "owners": of_jobs[job.id]}
+            {"id": job.id, "namespace": job.namespace, "name": job.name, "owners": owned[job.id]}
             for job in impact.jobs
         ],
-        "consumers": [
-            {**consumer._asdict(), "owners": of_consumers[consumer.id]}
-            for consumer in impact.consumers
-        ],
-        "owners": list(dict.fromkeys(all_owners)),
+        "consumers": [each._asdict() | {"owners": owned[each.id]} for each in impact.consumers],
+        "owners": list(dict.fromkeys(chain.from_iterable(dict.fromkeys(owned.values())))),
         "truncated": impact.truncated,
         "goes_deeper": impact.goes_deeper,
     }
 
 
-def _how_reached(reached: Reached) -> dict[str, Any]:
-    return {
-        "depth": reached.depth,
-        "via": reached.via,
-        "via_job": reached.job_id,
-        "origins": sorted(reached.origins),
-        "held_up": reached.held_up,
-        "columns": None if reached.columns is None else sorted(reached.columns),
-        "column_links": [
-            {"via": near, **link_document(link)} for near, link in dict.fromkeys(reached.links)
-        ],
-    }
+def _links(how: Reached) -> list[dict[str, Any]]:
+    return [{"via": near, **link_document(link)} for near, link in dict.fromkeys(how.links)]
 
 
 def link_document(link: ColumnLink) -> dict[str, Any]:

@@ -24,10 +24,12 @@ class Job(NamedTuple):
 
 
 _JOB = select(*(jobs.c[field] for field in Job._fields))
+_BY_ID = text(f"SELECT {', '.join(Job._fields)} FROM jobs WHERE id = ANY(CAST(:ids AS uuid[]))")
 
 
 def jobs_by_id(db: Connection, ids: Collection[str]) -> dict[str, Job]:
-    return {row.id: Job(*row) for row in db.execute(_JOB.where(among(jobs.c.id, ids)))}
+    rows = db.execute(_BY_ID, {"ids": list(ids)}).all() if ids else ()
+    return {row[0]: Job._make(row) for row in rows}
 
 
 def get_job(db: Connection, job_id: str) -> Job:

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, TextClause, text
 
 from downriver.config.fields import matches
 from downriver.config.model import Config
 from downriver.lineage.claims import ClaimOrigin, replace_claims
-from downriver.lineage.datasets import names_of
-from downriver.lineage.tables import datasets, jobs, owner_claims
-from downriver.store.columns import among
+from downriver.lineage.impact import Impact
+from downriver.lineage.jobs import jobs_by_id
+from downriver.lineage.name_cache import NameCache
 
 __all__ = ["ClaimOrigin", "Owners", "Ownership", "replace_claims", "team_named"]
 
@@ -29,11 +30,31 @@ class Ownership(NamedTuple):
     reason: str | None = None
 
 
+_NOBODY = Ownership()
+_CLAIMS = text("""
+    SELECT subject_id, origin, owners FROM owner_claims
+    WHERE subject_id = ANY(CAST(:ids AS uuid[]))""")
+_WRITERS = text("""
+    SELECT output_id, job_id, bool_or(input_id IS NOT NULL) FROM edges
+    WHERE output_id = ANY(CAST(:ids AS uuid[])) AND valid_to IS NULL GROUP BY 1, 2""")
+
+
 class Owners:
+    """It remembers what it has read, so it is for one question."""
+
     def __init__(self, db: Connection, config: Config) -> None:
         self._db = db
-        self._teams = config.teams
+        self._patterns = [(name, p) for name, team in config.teams.items() for p in team.datasets]
         self._team_by_spelling = _spellings(config)
+        self._teams: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._names = NameCache(db)
+        self._parents: dict[str, str | None] = {}
+        self._own: dict[str, tuple[str, ...]] = {}
+
+    def take_from(self, impact: Impact) -> None:
+        """Saves reading its datasets and jobs again."""
+        self._names = impact.names or self._names
+        self._parents |= {job.id: job.parent_id for job in impact.jobs}
 
     def of_datasets(self, main_ids: Collection[str]) -> dict[str, Ownership]:
         """In order: configuration, contract, facet or manifest, the writing job, its parents."""
@@ -41,92 +62,94 @@ class Owners:
         claims = self._dataset_claims([each for each in main_ids if each not in found])
         for origin, reason in _REASONS.items():
             for dataset, names in claims[origin].items():
-                found.setdefault(dataset, Ownership(self.teams(names), reason))
+                if dataset not in found:
+                    found[dataset] = Ownership(self.teams(names), reason)
         writers = self._writers([each for each in main_ids if each not in found])
         of_jobs = self.of_jobs({job for each in writers.values() for job in each})
         for dataset, job_ids in writers.items():
             if names := [name for job in job_ids for name in of_jobs[job]]:
                 found[dataset] = Ownership(self.teams(names), "they own the job that writes it")
-        return {each: found.get(each, Ownership()) for each in main_ids}
+        return {each: found.get(each, _NOBODY) for each in main_ids}
 
     def of_jobs(
         self, job_ids: Collection[str], *, inherit: bool = True
     ) -> dict[str, tuple[str, ...]]:
         """A job without owners of its own has those of its nearest owned parent."""
-        claims: dict[str, tuple[str, ...]] = {}
-        parents: dict[str, str | None] = {}
-        asking = set(job_ids)
+        own, parents = self._own, self._parents
+        seen = asking = set(job_ids)
         while asking:
-            parents |= dict.fromkeys(asking)
-            rows = self._db.execute(
-                select(jobs.c.id, jobs.c.parent_id, owner_claims.c.owners)
-                .outerjoin(owner_claims, owner_claims.c.subject_id == jobs.c.id)
-                .where(among(jobs.c.id, asking))
-            ).all()
-            claims |= {row.id: self.teams(row.owners) for row in rows if row.owners}
-            if not inherit:
-                break
-            parents |= {row.id: row.parent_id for row in rows}
-            asking = {r.parent_id for r in rows if r.parent_id and not r.owners} - parents.keys()
-        return {job: _inherited(job, claims, parents) for job in job_ids}
+            own |= self._claimed(asking - own.keys())
+            unowned = {job for job in asking if not own[job]} if inherit else set()
+            if unread := unowned - parents.keys():
+                parents |= dict.fromkeys(unread)
+                parents |= {job.id: job.parent_id for job in jobs_by_id(self._db, unread).values()}
+            asking = {parent for job in unowned if (parent := parents[job])} - seen
+            seen = seen | asking
+        return {job: own[job] or (self._inherited(job) if inherit else ()) for job in job_ids}
 
     def of_consumers(self, ids: Collection[str]) -> dict[str, tuple[str, ...]]:
-        rows = self._db.execute(select(owner_claims).where(among(owner_claims.c.subject_id, ids)))
-        return dict.fromkeys(ids, ()) | {row.subject_id: self.teams(row.owners) for row in rows}
+        return self._claimed(ids)
 
     def of_all(
         self, main_ids: Collection[str], job_ids: Collection[str], consumer_ids: Collection[str]
     ) -> dict[str, tuple[str, ...]]:
-        datasets = self.of_datasets(main_ids) if main_ids else {}
-        names = {dataset: ownership.names for dataset, ownership in datasets.items()}
-        return (
-            names
-            | self.of_jobs(job_ids)
-            | (self.of_consumers(consumer_ids) if consumer_ids else {})
-        )
+        of_jobs = self.of_jobs(job_ids)
+        of_datasets = {key: each.names for key, each in self.of_datasets(main_ids).items()}
+        return of_datasets | of_jobs | self.of_consumers(consumer_ids)
 
     def contract_consumers(self, main_ids: Collection[str]) -> tuple[str, ...]:
         claims = self._dataset_claims(main_ids)[ClaimOrigin.CONTRACT_CONSUMER]
         return self.teams(name for names in claims.values() for name in names)
 
     def teams(self, spellings: Iterable[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self._team_by_spelling.get(s.casefold(), s) for s in spellings))
+        if (given := tuple(spellings)) not in self._teams:
+            teams = (self._team_by_spelling.get(each.casefold(), each) for each in given)
+            self._teams[given] = tuple(dict.fromkeys(teams))
+        return self._teams[given]
+
+    def _rows(self, query: TextClause, ids: Collection[str]) -> list[Any]:
+        return list(self._db.execute(query, {"ids": list(ids)}).all()) if ids else []
+
+    def _claimed(self, ids: Collection[str]) -> dict[str, tuple[str, ...]]:
+        claims = {key: self.teams(owners) for key, _, owners in self._rows(_CLAIMS, ids)}
+        return dict.fromkeys(ids, ()) | claims
 
     def _configured(self, main_ids: Collection[str]) -> dict[str, Ownership]:
-        patterns = [(name, each) for name, team in self._teams.items() for each in team.datasets]
-        if not patterns:
-            return {}
-        found = {}
-        for dataset, names in names_of(self._db, main_ids).items():
-            teams = [team for team, p in patterns if any(matches(n.name, p) for n in names)]
-            if teams:
-                found[dataset] = Ownership(tuple(dict.fromkeys(teams)), "downriver.yml says so")
-        return found
+        teams = defaultdict(set)
+        for key in self._names.with_aliases(main_ids) if self._patterns else ():
+            if dataset := self._names.named.get(key):
+                fitting = (team for team, p in self._patterns if matches(dataset.name, p))
+                teams[self._names.main_id[key]].update(fitting)
+        in_order = dict.fromkeys(team for team, _ in self._patterns)
+        return {
+            dataset: Ownership(tuple(t for t in in_order if t in own), "downriver.yml says so")
+            for dataset, own in teams.items()
+            if own
+        }
 
     def _dataset_claims(self, main_ids: Collection[str]) -> Mapping[str, dict[str, list[str]]]:
-        rows = self._db.execute(
-            select(datasets.c.main_id, owner_claims.c.origin, owner_claims.c.owners)
-            .join(owner_claims, owner_claims.c.subject_id == datasets.c.id)
-            .where(among(datasets.c.main_id, main_ids))
-            .order_by(datasets.c.id)
-        )
+        rows = self._rows(_CLAIMS, self._names.with_aliases(main_ids))
         claims: dict[str, dict[str, list[str]]] = defaultdict(dict)
-        for dataset, origin, owners in rows:
-            claims[origin].setdefault(dataset, []).extend(owners)
+        for key, origin, owners in sorted(rows, key=itemgetter(0)):
+            claims[origin].setdefault(self._names.main_id.get(key, key), []).extend(owners)
         return claims
 
     def _writers(self, main_ids: Collection[str]) -> dict[str, list[str]]:
         """A job that merely lists the dataset, as an Airflow outlet does, counts only if alone."""
-        rows = self._db.execute(
-            text("""
-                SELECT m.main_id, coalesce(
-                    array_agg(DISTINCT job_id) FILTER (WHERE input_id IS NOT NULL),
-                    array_agg(DISTINCT job_id)) AS job_ids
-                FROM datasets m JOIN edges ON output_id = m.id AND valid_to IS NULL
-                WHERE m.main_id = ANY(CAST(:ids AS uuid[])) GROUP BY 1"""),
-            {"ids": list(main_ids)},
-        )
-        return {row.main_id: row.job_ids for row in rows}
+        feeding: dict[str, list[str]] = {}
+        listing: dict[str, list[str]] = {}
+        rows = self._rows(_WRITERS, self._names.with_aliases(main_ids))
+        for key, job, has_input in sorted(rows, key=itemgetter(1)):
+            (feeding if has_input else listing).setdefault(self._names.main_id[key], []).append(job)
+        return listing | feeding
+
+    def _inherited(self, job: str) -> tuple[str, ...]:
+        visited = {job}
+        while (parent := self._parents.get(job)) and parent not in visited:
+            if self._own[parent]:
+                return self._own[parent]
+            visited.add(job := parent)
+        return ()
 
 
 def team_named(config: Config, spelling: str) -> str:
@@ -137,16 +160,3 @@ def _spellings(config: Config) -> dict[str, str]:
     claimed = {each: name for name, team in config.teams.items() for each in team.owners}
     own = {name: name for name in config.teams}
     return {spelling.casefold(): name for spelling, name in (*own.items(), *claimed.items())}
-
-
-def _inherited(
-    job: str, claims: Mapping[str, tuple[str, ...]], parents: Mapping[str, str | None]
-) -> tuple[str, ...]:
-    visited = set()
-    current: str | None = job
-    while current and current not in visited:
-        if current in claims:
-            return claims[current]
-        visited.add(current)
-        current = parents.get(current)
-    return ()

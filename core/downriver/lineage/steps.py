@@ -1,13 +1,14 @@
 """Reads the edges next to some datasets or jobs, between main ids, as they stood at a time."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, text
 
 from downriver.lineage.liveness import live_at
+from downriver.lineage.name_cache import NameCache
 
 
 class Direction(Enum):
@@ -21,9 +22,10 @@ class Step(NamedTuple):
     near: str
     job_id: str
     far: str | None
-    far_is_live: bool | None
+    far_is_live: bool
     origin: str
-    column_maps: list[str]
+    # Their ids, with spaces between.
+    column_maps: str
 
 
 class JobEdge(NamedTuple):
@@ -53,31 +55,46 @@ def steps_from(
     at: datetime | None = None,
     *,
     by_column: bool = False,
+    names: NameCache | None = None,
 ) -> list[Step]:
+    """A walk passes its own `names`, and so reads no dataset twice."""
+    names = names or NameCache(db)
     near, far = direction.value
-    # A model's SQL inlines its ephemeral inputs. Where its columns were read from that SQL, the
-    # edges through the ephemeral model would only blur them.
-    not_inlined = f"""
-        AND NOT ({"near" if direction is Direction.DOWNSTREAM else "far"}.ephemeral IS TRUE
-            AND EXISTS (SELECT FROM edges x WHERE x.job_id = e.job_id
-                        AND x.column_maps <> '{{}}' AND {_holds("x", at)}))"""
+    # The maps travel as text, which costs far less to read than an array.
+    maps = "array_to_string(column_maps, ' ')" if by_column else "''"
     rows = db.execute(
         text(f"""
-            SELECT near.main_id, e.job_id, far.main_id,
-                CASE WHEN far.id = far.main_id THEN far.live
-                     ELSE (SELECT live FROM datasets WHERE id = far.main_id) END,
-                e.origin, {"e.column_maps" if by_column else "ARRAY[]::uuid[]"}
-            FROM datasets near
-            JOIN edges e ON e.{near} = near.id AND {_holds("e", at)}
-            LEFT JOIN datasets far ON far.id = e.{far}
-            WHERE near.main_id = ANY(CAST(:ids AS uuid[])) {not_inlined if by_column else ""}"""),
-        {"ids": list(main_ids), "at": at},
-    )
-    steps = [Step(*row) for row in rows]
-    if at is None:
-        return steps
-    live = live_at(db, {step.far for step in steps if step.far}, at)
-    return [step._replace(far_is_live=step.far in live) for step in steps]
+            SELECT {near}, job_id, {far}, origin, {maps} FROM edges e
+            WHERE {near} = ANY(CAST(:ids AS uuid[])) AND {_holds("e", at)}"""),
+        {"ids": names.with_aliases(main_ids), "at": at},
+    ).all()
+    far_ids = {row[2] for row in rows} - {None}
+    names.load(far_ids)
+    if by_column and names.ephemeral:
+        rows = _not_inlined(db, rows, direction, names.ephemeral, at)
+    main = names.main_id
+    live = names.live if at is None else live_at(db, {main[each] for each in far_ids}, at)
+    return [
+        Step(main[near_id], job_id, (far_main := main.get(far_id)), far_main in live, origin, maps)
+        for near_id, job_id, far_id, origin, maps in rows
+    ]
+
+
+def _not_inlined(
+    db: Connection,
+    rows: Sequence[Any],
+    direction: Direction,
+    ephemeral: Collection[str],
+    at: datetime | None,
+) -> list[Any]:
+    """A model's SQL inlines its ephemeral inputs.
+
+    Where its columns were read from that SQL, the edges through the ephemeral model only blur them.
+    """
+    input_at = 0 if direction is Direction.DOWNSTREAM else 2
+    readers = {row.job_id for row in rows if row[input_at] in ephemeral}
+    traced = {edge.job_id for edge in edges_of_jobs(db, readers, at) if edge.column_maps}
+    return [row for row in rows if not (row[input_at] in ephemeral and row.job_id in traced)]
 
 
 def without_loose_ends(steps: Collection[Step]) -> list[Step]:

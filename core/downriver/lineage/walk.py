@@ -1,14 +1,18 @@
 """Walks the graph level by level, whole datasets or single columns at a time."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 
 from sqlalchemy import Connection
 
 from downriver.lineage.column_steps import ColumnSteps, far_columns
 from downriver.lineage.columns import ColumnLink, Columns, union
-from downriver.lineage.steps import Direction, Step, steps_from, without_loose_ends
+from downriver.lineage.name_cache import NameCache
+from downriver.lineage.steps import Direction, steps_from, without_loose_ends
+
+_NEAR_AND_JOB = itemgetter(0, 1)
 
 
 @dataclass(slots=True)
@@ -20,10 +24,15 @@ class Reached:
     job_id: str | None = None
     # Dropped and ephemeral datasets are passed through and count as no step.
     live: bool = True
-    origins: set[str] = field(default_factory=set)
-    links: list[tuple[str, ColumnLink]] = field(default_factory=list)
+    # Of the edges from `via`, sorted.
+    origins: tuple[str, ...] = ()
     # Not refreshed because its job waits for a failed one, although no data flows there.
     held_up: bool = False
+    links: tuple[tuple[str, ColumnLink], ...] = ()
+
+    def add_origin(self, origin: str) -> None:
+        if origin not in self.origins:
+            self.origins = tuple(sorted((*self.origins, origin)))
 
 
 class Walk:
@@ -31,6 +40,7 @@ class Walk:
         self._db = db
         self._direction = direction
         self._at = at
+        self.names = NameCache(db)
         self.reached: dict[str, Reached] = {}
         # For each job on the way, the depth of the step that it makes.
         self.jobs: dict[str, int] = {}
@@ -52,9 +62,7 @@ class Walk:
     def _level(self, frontier: set[str]) -> set[str]:
         following = set()
         while frontier:
-            grown = {
-                far for step, links in self._steps(frontier) if (far := self._take(step, links))
-            }
+            grown = self._step(frontier)
             frontier = {each for each in grown if not self.reached[each].live}
             following |= grown - frontier
         return following
@@ -63,38 +71,52 @@ class Walk:
         near = self.reached[dataset]
         return near.depth + 1 if near.live else near.depth
 
-    def _steps(self, frontier: set[str]) -> Iterator[tuple[Step, list[ColumnLink] | None]]:
-        """The steps that carry the affected columns on, with the links by which they do."""
-        by_column = self._by_column
-        steps = steps_from(self._db, frontier, self._direction, self._at, by_column=by_column)
-        steps.sort(key=lambda step: (self._next(step.near), step.near, step.job_id))
-        if not by_column:
-            yield from ((step, None) for step in steps)
-            return
-        carrying = ColumnSteps(self._db, steps, self._direction)
-        for step in without_loose_ends(steps):
-            links = carrying.links(step, self.reached[step.near].columns)
-            if links != []:
-                yield step, links
+    def _step(self, frontier: set[str]) -> set[str]:
+        """Returns the datasets that are new, or of which more columns are now affected."""
+        reached, jobs, direction = self.reached, self.jobs, self._direction
+        steps = steps_from(
+            self._db, frontier, direction, self._at, by_column=self._by_column, names=self.names
+        )
+        carrying = None
+        if self._by_column:
+            steps = without_loose_ends(steps)
+            traced = [step for step in steps if reached[step.near].columns is not None]
+            carrying = ColumnSteps(self._db, traced, direction)
+        # The order decides `via` where there are several ways.
+        steps.sort(key=_NEAR_AND_JOB)
+        depths = {each: self._next(each) for each in frontier}
+        if len(set(depths.values())) > 1:
+            steps.sort(key=lambda step: depths[step.near])
 
-    def _take(self, step: Step, links: list[ColumnLink] | None) -> str | None:
-        """Returns the far dataset if it is new, or more of its columns are now affected."""
-        depth = self._next(step.near)
-        self.jobs.setdefault(step.job_id, depth)
-        if step.far is None:
-            return None
-        columns = far_columns(links, self._direction)
-        near = self.reached[step.near]
-        via = step.near if near.live else near.via
-        far = self.reached.get(step.far)
-        grew = far is None or union(far.columns, columns) != far.columns
-        if far is None:
-            far = Reached(depth, columns, via, step.job_id, bool(step.far_is_live))
-            far.held_up = near.held_up
-            self.reached[step.far] = far
-            self._live_count += far.live
-        far.columns = union(far.columns, columns)
-        if via == far.via:
-            far.origins.add(step.origin)
-        far.links += [(step.near, link) for link in links or ()]
-        return step.far if grew else None
+        grown = set()
+        for step in steps:
+            near_id, job_id, far_id, is_live, origin, _ = step
+            near = reached[near_id]
+            links = carrying.links(step, near.columns) if carrying else None
+            if links == []:
+                continue
+            if job_id not in jobs:
+                jobs[job_id] = depths[near_id]
+            if far_id is None:
+                continue
+            via = near_id if near.live else near.via
+            columns = far_columns(links, direction) if links else None
+            if (far := reached.get(far_id)) is None:
+                far = Reached(
+                    depths[near_id], columns, via, job_id, is_live, (origin,), near.held_up
+                )
+                reached[far_id] = far
+                self._live_count += is_live
+                grown.add(far_id)
+            else:
+                if (
+                    far.columns is not None
+                    and (wider := union(far.columns, columns)) != far.columns
+                ):
+                    far.columns = wider
+                    grown.add(far_id)
+                if via == far.via:
+                    far.add_origin(origin)
+            if links:
+                far.links += tuple([(near_id, link) for link in links])
+        return grown

@@ -79,8 +79,9 @@ def _rows(
 ) -> Iterator[ImpactRow]:
     """Consumers first, which are few and matter most. Then datasets and jobs, nearest first."""
     names = {dataset.id: dataset for dataset, _ in impact.datasets}
-    jobs, consumers = ([each.id for each in part] for part in (impact.jobs, impact.consumers))
-    owners = Owners(db, config).of_all(names, jobs, consumers)
+    finder = Owners(db, config)
+    finder.take_from(impact)
+    owners = finder.of_all(*impact.ids)
     health = health_of(db, owners)
     names |= datasets_by_id(db, {how.via for _, how in impact.datasets if how.via} - names.keys())
 
