@@ -2,33 +2,64 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 # Programs that scripts/install-programs takes from conda-forge land in .tools.
-export PATH := $(PATH):$(CURDIR)/.tools/conda/bin
+export PATH := $(CURDIR)/.tools/node/bin:$(PATH):$(CURDIR)/.tools/conda/bin
+NPM := npm --prefix web --silent
+PACKAGES := web/node_modules/.installed
+UI := server/downriver_server/static/index.html
+QUIETLY := $(MAKE) --silent --no-print-directory
 
-.PHONY: demo test lint format bench test-producers lock
+.PHONY: demo ui ui-if-possible ui-types test lint format screenshots bench test-faults test-producers lock
 
-demo: $(VENV)/.runtime
+demo:
+	@$(QUIETLY) --jobs 2 $(VENV)/.runtime ui-if-possible
 	@scripts/install-programs postgres
 	$(BIN)/downriver demo $(ARGS)
 
-test: $(VENV)/.dev
-	@scripts/install-programs postgres redis-server mariadbd
+ui:
+	@scripts/install-programs node
+	@$(QUIETLY) $(UI)
+
+ui-if-possible:
+	@{ scripts/has-node && $(QUIETLY) $(UI); } || echo "Going on without the web UI. See docs/ui.md."
+
+# Only tsc, ESLint and editors read the types, so building the UI needs no Python.
+ui-types: $(VENV)/.dev
+	@scripts/install-programs node
+	@$(QUIETLY) $(PACKAGES)
+	$(BIN)/python scripts/print_openapi.py > web/openapi.json
+	$(NPM) run types
+
+test: $(VENV)/.dev ui
+	@scripts/install-programs postgres redis-server mariadbd chromium docker-compose
+	$(if $(ARGS),,$(NPM) test)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev ui-types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) run lint
 
-format: $(VENV)/.dev
+format: $(VENV)/.dev $(PACKAGES)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(NPM) run format
+
+screenshots: $(VENV)/.dev ui
+	@scripts/install-programs postgres chromium
+	$(BIN)/python -m tests.ui.screenshots $(ARGS)
 
 # Every benchmarks/bench_*.py, or one: make bench ONLY=detectors
 bench: $(VENV)/.dev
-	@scripts/install-programs postgres
+	@scripts/install-programs postgres redis-server wrk
 	@set -e; for file in benchmarks/bench_$(or $(ONLY),*).py; do \
 		$(BIN)/python -m benchmarks.$$(basename $$file .py); done
+
+# Kills each process at random under load, ten times over.
+test-faults: $(VENV)/.dev
+	@scripts/install-programs postgres redis-server
+	DOWNRIVER_TEST_FAULT_ROUNDS=10 $(BIN)/pytest tests/faults/test_kills.py --timeout 3600 -s $(ARGS)
 
 test-producers: $(VENV)/.dev
 	@scripts/install-programs postgres
@@ -46,6 +77,16 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.runtime $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $(BIN)/python
+	@echo "Installing the Python packages"
 	$(BIN)/python -m pip install --quiet --require-hashes -r $<
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	@touch $@
+
+$(PACKAGES): web/package-lock.json
+	@echo "Installing the web UI's packages"
+	$(NPM) ci --include=dev --loglevel=error
+	@touch $@
+
+$(UI): $(PACKAGES) web/index.html web/vite.config.ts $(shell find web/src ! -name schema.d.ts)
+	@echo "Building the web UI"
+	$(NPM) run build -- --logLevel warn

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -33,8 +34,9 @@ def run(*command, **options):
 def repository(tmp_path_factory):
     """The working tree as a repository of its own, so that what is uncommitted is tested too."""
     git, copy = program("git"), tmp_path_factory.mktemp("repository")
-    for name in ("core", "server", "workers", "migrations"):
-        shutil.copytree(ROOT / name, copy / name)
+    for name in ("core", "server", "workers", "migrations", "web", "scripts"):
+        unwanted = shutil.ignore_patterns("node_modules", "static")
+        shutil.copytree(ROOT / name, copy / name, ignore=unwanted)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
@@ -50,15 +52,38 @@ def environment(tmp_path_factory):
     return folder / "bin"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_prints_its_alert(source, repository, environment, tmp_path):
+@pytest.fixture
+def without_node(tmp_path):
+    """An environment whose PATH is one folder, which has only git."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(program("git"))
+    return {**os.environ, "PATH": str(tmp_path / "bin")}
+
+
+def wheel_of(repository, environment, folder, **options):
+    run(environment / "pip", "wheel", "--no-deps", "--wheel-dir", folder, repository, **options)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
+
+
+def test_a_failing_npm_leaves_out_only_the_ui(repository, environment, without_node, tmp_path):
+    (tmp_path / "bin/npm").symlink_to(program("false"))
+    with zipfile.ZipFile(wheel_of(repository, environment, tmp_path, env=without_node)) as wheel:
+        assert "downriver_server/ui.py" in wheel.namelist()
+        assert [name for name in wheel.namelist() if "/static/" in name] == []
+
+
+@pytest.mark.parametrize("source", ["wheel", "git without Node"])
+def test_the_demo_prints_its_alert(source, repository, environment, without_node, tmp_path):
     pip = [environment / "python", "-m", "pip"]
-    requirement = f"git+file://{repository}"
-    if source == "wheel":
-        run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
-        (requirement,) = tmp_path.glob("*.whl")
     run(*pip, "uninstall", "--yes", "downriver")
-    run(*pip, "install", "--no-compile", requirement)
+    if source == "wheel":
+        program("npm")
+        run(*pip, "install", "--no-compile", wheel_of(repository, environment, tmp_path))
+    else:
+        run(*pip, "install", "--no-compile", f"git+file://{repository}", env=without_node)
+    ui = list(environment.parent.glob("lib/*/site-packages/downriver_server/static/index.html"))
+    assert bool(ui) == (source == "wheel")
 
     command = [
         environment / "downriver",

@@ -24,6 +24,12 @@ def program(name):
     )
 
 
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    on_a_mac = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+    return next(filter(None, map(shutil.which, [*names, on_a_mac])), None)
+
+
 def corpus_folder():
     return Path(os.environ.get("DOWNRIVER_CORPUS", ROOT.parent / "shared" / "data"))
 

@@ -1,0 +1,54 @@
+import { Waypoints } from "lucide-react";
+import { api } from "@/api/client";
+import { KnownProblems } from "@/features/incidents/KnownProblems";
+import { sentenceCase } from "@/lib/format";
+import { paths } from "@/lib/paths";
+import { usePathId } from "@/lib/usePathId";
+import { LinkButton } from "@/ui/Button";
+import { Card } from "@/ui/Card";
+import { Facts } from "@/ui/Facts";
+import { Page } from "@/ui/Page";
+import { Loaded } from "@/ui/States";
+import { Status } from "@/ui/Status";
+import { ExternalLink, NameLinks, Owners } from "@/ui/Text";
+
+export function ConsumerPage() {
+  const params = { path: { consumer_id: usePathId() } };
+  const consumer = api.useQuery("get", "/api/v1/consumers/{consumer_id}", { params });
+  const status = api.useQuery("get", "/api/v1/consumers/{consumer_id}/status", { params }).data;
+  return (
+    <Loaded query={consumer}>
+      {({ id, name, type, url, tier, owners, inputs }) => (
+        <Page
+          title={name}
+          parent={{ label: "Lineage", to: "/lineage", here: sentenceCase(type) }}
+          summary={
+            status && (
+              <>
+                <Status value={status.state} pill />
+                {status.incidents.length > 0 && status.message}
+              </>
+            )
+          }
+          actions={
+            <LinkButton to={paths.lineage("consumer", id)} icon={Waypoints}>
+              Explore lineage
+            </LinkButton>
+          }
+        >
+          {status && <KnownProblems status={status} />}
+          <Card title="About">
+            <Facts
+              facts={{
+                Owners: <Owners owners={owners} />,
+                Tier: tier,
+                Address: url && <ExternalLink url={url} />,
+                Reads: <NameLinks of={inputs} type="dataset" />,
+              }}
+            />
+          </Card>
+        </Page>
+      )}
+    </Loaded>
+  );
+}

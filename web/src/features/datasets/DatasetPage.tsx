@@ -1,0 +1,72 @@
+import { Waypoints } from "lucide-react";
+import { DatasetChecks } from "@/features/checks/DatasetChecks";
+import { DatasetRuns } from "@/features/runs/DatasetRuns";
+import { SilenceButton } from "@/features/silences/SilenceButton";
+import { paths } from "@/lib/paths";
+import { usePathId } from "@/lib/usePathId";
+import { LinkButton } from "@/ui/Button";
+import { Page } from "@/ui/Page";
+import { Loaded } from "@/ui/States";
+import { Status } from "@/ui/Status";
+import { Tabs } from "@/ui/Tabs";
+import { Name, Owners, Time } from "@/ui/Text";
+import { About } from "./About";
+import { Columns } from "./Columns";
+import { Health } from "./Health";
+import { SchemaHistory } from "./SchemaHistory";
+import { type Dataset, useDataset } from "./useDataset";
+
+export function DatasetPage() {
+  return (
+    <Loaded query={useDataset(usePathId())}>
+      {(dataset) => <DatasetView dataset={dataset} />}
+    </Loaded>
+  );
+}
+
+function DatasetView({ dataset }: { dataset: Dataset }) {
+  const { id, name, namespace, health, health_score, owners, last_written_at, dropped_at } =
+    dataset;
+  const summary = (
+    <>
+      <Status value={health} pill />
+      {health_score !== null && <span>Score {health_score}</span>}
+      <span>
+        <Owners owners={owners} />
+      </span>
+      {(dropped_at ?? last_written_at) && (
+        <span>
+          {dropped_at ? "Dropped" : "Written"} <Time at={dropped_at ?? last_written_at} />
+        </span>
+      )}
+    </>
+  );
+  const actions = (
+    <>
+      <SilenceButton offers={{ dataset: name }} />
+      <LinkButton to={paths.lineage("dataset", id)} icon={Waypoints}>
+        Explore lineage
+      </LinkButton>
+    </>
+  );
+  return (
+    <Page
+      title={name}
+      heading={<Name name={name} />}
+      parent={{ label: "Datasets", to: "/datasets", here: namespace }}
+      summary={summary}
+      actions={actions}
+    >
+      <Tabs
+        views={{
+          health: <Health dataset={dataset} />,
+          columns: <Columns dataset={dataset} />,
+          schema_history: <SchemaHistory datasetId={id} />,
+          checks: <DatasetChecks datasetId={id} />,
+          runs: <DatasetRuns datasetId={id} />,
+          about: <About dataset={dataset} />,
+        }}
+      />
+    </Page>
+  );
+}

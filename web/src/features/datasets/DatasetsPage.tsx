@@ -1,0 +1,50 @@
+import { api, type Schemas } from "@/api/client";
+import { HealthFilters, useHealthFilters } from "@/features/findings/HealthFilters";
+import { usePaging } from "@/lib/usePaging";
+import { Card } from "@/ui/Card";
+import { HealthScore } from "@/ui/Meter";
+import { Page } from "@/ui/Page";
+import { PagedTable } from "@/ui/Paged";
+import { Status } from "@/ui/Status";
+import type { Column } from "@/ui/Table";
+import { Faint, Kinds, NameLink, Owners, Time } from "@/ui/Text";
+
+const COLUMNS: Column<Schemas["Dataset"]>[] = [
+  { header: "Dataset", cell: (dataset) => <NameLink of={dataset} type="dataset" /> },
+  { header: "Health", kind: "fit", cell: ({ health }) => <Status value={health} /> },
+  { header: "Findings", cell: ({ kinds }) => <Kinds kinds={kinds} /> },
+  { header: "Owners", kind: "fit", cell: ({ owners }) => <Owners owners={owners} /> },
+  { header: "Namespace", kind: "fit", cell: ({ namespace }) => <Faint>{namespace}</Faint> },
+  {
+    header: "Last written",
+    kind: "figure",
+    cell: ({ last_written_at }) => <Time at={last_written_at} />,
+  },
+  {
+    header: "Score",
+    kind: "figure",
+    cell: ({ health_score }) => <HealthScore score={health_score} />,
+  },
+];
+
+export function DatasetsPage() {
+  const filters = useHealthFilters();
+  const paging = usePaging(50, filters);
+  const query = api.useQuery("get", "/api/v1/datasets", {
+    params: { query: { ...filters, ...paging.query } },
+  });
+  return (
+    <Page title="Datasets">
+      <HealthFilters />
+      <Card flush>
+        <PagedTable
+          label="Datasets"
+          columns={COLUMNS}
+          query={query}
+          paging={paging}
+          empty="No dataset matches."
+        />
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,91 @@
+import { api, type Schemas } from "@/api/client";
+import { FindingList } from "@/features/findings/FindingList";
+import { KnownProblems } from "@/features/incidents/KnownProblems";
+import { MetricSwitcher } from "@/features/metrics/MetricSwitcher";
+import { Card } from "@/ui/Card";
+import { Halves } from "@/ui/Layout";
+import { Loaded } from "@/ui/States";
+import { SchemaPillar } from "./SchemaHistory";
+import { type Dataset, useDatasetMetrics } from "./useDataset";
+
+// Each pillar's metrics, the most telling first.
+const FRESHNESS = ["update_interval_seconds", "age_seconds"];
+const VOLUME = [
+  "row_count",
+  "rows_written",
+  "total_rows",
+  "rows_so_far",
+  "bytes_written",
+  "total_bytes",
+];
+const DISTRIBUTION = ["mean", "null_share", "categories", "distinct_count"];
+const FINDINGS = 8;
+
+export function Health({ dataset }: { dataset: Dataset }) {
+  const { id } = dataset;
+  const status = api.useQuery("get", "/api/v1/datasets/{dataset_id}/status", {
+    params: { path: { dataset_id: id } },
+  });
+  return (
+    <>
+      {status.data && <KnownProblems status={status.data} />}
+      <Loaded query={useDatasetMetrics(id)}>
+        {({ items }) => <Pillars dataset={dataset} measured={items} />}
+      </Loaded>
+      <Card title="Findings" flush>
+        <FindingList
+          filters={{ dataset_id: id }}
+          limit={FINDINGS}
+          empty="Nothing has been found wrong with it."
+        />
+      </Card>
+    </>
+  );
+}
+
+function Pillars({ dataset, measured }: { dataset: Dataset; measured: Schemas["Metric"][] }) {
+  // The same request as the list of findings makes.
+  const findings = api.useQuery("get", "/api/v1/findings", {
+    params: { query: { dataset_id: dataset.id, limit: FINDINGS } },
+  });
+  const isWrong = ({ metric, column }: Schemas["Metric"]) =>
+    !!findings.data?.items.some(
+      (each) => !each.resolved_at && each.metric === metric && each.column === column,
+    );
+  const choices = (metrics: string[]) =>
+    [
+      ...measured.filter(
+        (each) =>
+          isWrong(each) && (metrics === DISTRIBUTION ? each.column : metrics.includes(each.metric)),
+      ),
+      ...metrics.flatMap((metric) => measured.filter((each) => each.metric === metric)),
+    ].map(({ metric, column }) => ({
+      subject: { type: "dataset", id: dataset.id } as const,
+      metric,
+      column,
+    }));
+  return (
+    <Loaded query={findings}>
+      {() => (
+        <Halves>
+          <MetricSwitcher
+            title="Freshness"
+            choices={choices(FRESHNESS)}
+            empty="It has not been written often enough to show a rhythm."
+          />
+          <MetricSwitcher
+            title="Volume"
+            choices={choices(VOLUME)}
+            empty="No job reports its rows, and no source measures it."
+          />
+          <MetricSwitcher
+            title="Distribution"
+            choices={choices(DISTRIBUTION)}
+            empty="Add a monitor to downriver.yml to profile its columns."
+          />
+          <SchemaPillar dataset={dataset} />
+        </Halves>
+      )}
+    </Loaded>
+  );
+}

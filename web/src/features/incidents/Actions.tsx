@@ -1,0 +1,103 @@
+import { Check, Eye, ThumbsUp, UserRound } from "lucide-react";
+import { api } from "@/api/client";
+import { FeedbackDialog } from "@/features/findings/FeedbackDialog";
+import { useSession } from "@/features/session/useSession";
+import { DialogButton, WriteButton } from "@/features/session/WriteButton";
+import { SilenceButton } from "@/features/silences/SilenceButton";
+import { Field, Input, TextArea } from "@/ui/Controls";
+import { FormDialog } from "@/ui/Dialog";
+import { Refusal } from "@/ui/States";
+import { type Incident, paramsOf } from "./incident";
+
+export function Actions({ incident }: { incident: Incident }) {
+  const acknowledge = api.useMutation("post", "/api/v1/incidents/{incident_id}/acknowledge");
+  if (incident.state === "resolved") return null;
+  const { dataset, job } = incident.root_cause;
+  const anomaly = incident.findings.find(({ metric, resolved_at }) => metric && !resolved_at);
+  return (
+    <>
+      {incident.state === "open" && (
+        <WriteButton
+          variant="primary"
+          icon={Eye}
+          disabled={acknowledge.isPending}
+          onClick={() => acknowledge.mutate({ params: paramsOf(incident), body: {} })}
+        >
+          Acknowledge
+        </WriteButton>
+      )}
+      <DialogButton
+        icon={UserRound}
+        dialog={(close) => <Assign incident={incident} onClose={close} />}
+      >
+        Assign
+      </DialogButton>
+      <SilenceButton offers={{ incident: incident.id, dataset: dataset?.name, job: job?.name }} />
+      {anomaly && (
+        <DialogButton
+          icon={ThumbsUp}
+          dialog={(close) => <FeedbackDialog finding={anomaly} onClose={close} />}
+        >
+          Mark as expected
+        </DialogButton>
+      )}
+      <DialogButton
+        icon={Check}
+        dialog={(close) => <Resolve incident={incident} onClose={close} />}
+      >
+        Resolve
+      </DialogButton>
+      <Refusal error={acknowledge.error} />
+    </>
+  );
+}
+
+interface DialogProps {
+  incident: Incident;
+  onClose: () => void;
+}
+
+function Assign({ incident, onClose }: DialogProps) {
+  const me = useSession().data?.name;
+  const assign = api.useMutation("post", "/api/v1/incidents/{incident_id}/assign", {
+    onSuccess: onClose,
+  });
+  return (
+    <FormDialog
+      label="Assign this incident"
+      explanation="Leave the name empty to take it from whoever has it."
+      verb="Assign"
+      action={assign}
+      onClose={onClose}
+      onSubmit={(field) =>
+        assign.mutate({ params: paramsOf(incident), body: { assignee: field("name") || null } })
+      }
+    >
+      <Field label="Name">
+        <Input name="name" defaultValue={incident.assignee ?? me ?? ""} />
+      </Field>
+    </FormDialog>
+  );
+}
+
+function Resolve({ incident, onClose }: DialogProps) {
+  const resolve = api.useMutation("post", "/api/v1/incidents/{incident_id}/resolve", {
+    onSuccess: onClose,
+  });
+  return (
+    <FormDialog
+      label="Resolve this incident"
+      explanation="It resolves by itself when its findings do. If you resolve it now, new evidence opens it again."
+      verb="Resolve"
+      action={resolve}
+      onClose={onClose}
+      onSubmit={(field) =>
+        resolve.mutate({ params: paramsOf(incident), body: { text: field("text") || null } })
+      }
+    >
+      <Field label="What was done (optional)">
+        <TextArea name="text" maxLength={10_000} />
+      </Field>
+    </FormDialog>
+  );
+}

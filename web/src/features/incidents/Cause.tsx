@@ -1,0 +1,57 @@
+import type { ReactNode } from "react";
+import { sentenceCase } from "@/lib/format";
+import { Card } from "@/ui/Card";
+import { Facts } from "@/ui/Facts";
+import { Stack } from "@/ui/Layout";
+import { Faint, NameLink, Owners, Place, Time } from "@/ui/Text";
+import styles from "./Cause.module.css";
+import type { Incident } from "./incident";
+
+/** The root cause in words, beside whatever shows it. */
+export function Cause({ incident, children }: { incident: Incident; children: ReactNode }) {
+  const { kind, dataset, column, job, since, evidence, runners_up } = incident.root_cause;
+  const facts = {
+    Kind: <strong>{sentenceCase(kind)}</strong>,
+    Dataset: dataset && <NameLink of={dataset} type="dataset" />,
+    Column: column && <code>{column}</code>,
+    Job: job && <NameLink of={job} type="job" />,
+    Since: <Time at={since} absolute />,
+    "Must act": (
+      <Stack tight>
+        <strong>
+          <Owners owners={incident.owners} />
+        </strong>
+        <Faint small>{incident.owners_reason}</Faint>
+      </Stack>
+    ),
+  };
+  // The first sentence is the page's title, unless that had to be cut short.
+  const reasons = evidence.filter((sentence) => sentence !== `${incident.title}.`);
+  return (
+    <Card title="Root cause">
+      <div className={styles.cause}>
+        <Stack>
+          <Facts facts={facts} />
+          {reasons.length > 0 && (
+            <ul className={styles.reasons} aria-label="Evidence">
+              {reasons.map((sentence) => (
+                <li key={sentence}>{sentence}</li>
+              ))}
+            </ul>
+          )}
+          {runners_up.length > 0 && (
+            <details className={styles.others}>
+              <summary>Other suspects ({runners_up.length})</summary>
+              {runners_up.map((each) => (
+                <p key={each.message}>
+                  <Place of={each} />: {each.message}
+                </p>
+              ))}
+            </details>
+          )}
+        </Stack>
+        <div className={styles.shown}>{children}</div>
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,43 @@
+import { TeamFilter } from "@/features/teams/TeamFilter";
+import { listOf, oneOf, useUrlState } from "@/lib/useUrlState";
+import { SEVERITIES } from "@/lib/vocabulary";
+import { Card } from "@/ui/Card";
+import { Segments, Select } from "@/ui/Controls";
+import { Row } from "@/ui/Layout";
+import { Page } from "@/ui/Page";
+import { IncidentList } from "./IncidentList";
+
+const STATES = ["unresolved", "open", "acknowledged", "resolved"] as const;
+
+export function IncidentsPage() {
+  const [url, change] = useUrlState("state", "severity", "team");
+  const state = oneOf(STATES, url.state) ?? "unresolved";
+  const severity = oneOf(SEVERITIES, url.severity);
+  return (
+    <Page title="Incidents">
+      <Row>
+        <Segments
+          label="State"
+          value={state}
+          options={STATES}
+          onChange={(state) => change({ state })}
+        />
+        <Select
+          label="Severity"
+          any="Any severity"
+          value={severity}
+          options={SEVERITIES}
+          onChange={(severity) => change({ severity })}
+        />
+        <TeamFilter />
+      </Row>
+      <Card flush>
+        <IncidentList
+          filters={{ state, severity: listOf(severity), team: url.team }}
+          limit={25}
+          empty={`No ${state} incidents${severity || url.team ? " match these filters" : ""}.`}
+        />
+      </Card>
+    </Page>
+  );
+}

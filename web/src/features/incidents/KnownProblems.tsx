@@ -1,0 +1,25 @@
+import { Link } from "react-router";
+import type { Schemas } from "@/api/client";
+import { paths } from "@/lib/paths";
+import { Card } from "@/ui/Card";
+import { Item, List } from "@/ui/List";
+import { Status } from "@/ui/Status";
+import { Faint, Time } from "@/ui/Text";
+
+/** The incidents that reach a dataset or a consumer, its own or from upstream. */
+export function KnownProblems({ status: { incidents } }: { status: Schemas["DataStatus"] }) {
+  if (!incidents.length) return null;
+  return (
+    <Card flush>
+      <List>
+        {incidents.map(({ id, state, cause, since }) => (
+          <Item key={id} mark={<Status value={state} />} end={<Time at={since} />}>
+            <Link to={paths.incident(id)}>
+              <Faint>Incident #{id}:</Faint> {cause}
+            </Link>
+          </Item>
+        ))}
+      </List>
+    </Card>
+  );
+}

@@ -1,0 +1,73 @@
+import { Waypoints } from "lucide-react";
+import { Link } from "react-router";
+import { api, type Schemas } from "@/api/client";
+import { FindingList } from "@/features/findings/FindingList";
+import { SilenceButton } from "@/features/silences/SilenceButton";
+import { paths } from "@/lib/paths";
+import { usePathId } from "@/lib/usePathId";
+import { LinkButton } from "@/ui/Button";
+import { Card } from "@/ui/Card";
+import { Page } from "@/ui/Page";
+import { Loaded } from "@/ui/States";
+import { Status } from "@/ui/Status";
+import { Tabs } from "@/ui/Tabs";
+import { Name, Owners } from "@/ui/Text";
+import { About } from "./About";
+import { CodeChanges } from "./CodeChanges";
+import { JobTable } from "./JobTable";
+import { Performance } from "./Performance";
+
+export function JobPage() {
+  const query = api.useQuery("get", "/api/v1/jobs/{job_id}", {
+    params: { path: { job_id: usePathId() } },
+  });
+  return <Loaded query={query}>{(job) => <JobView job={job} />}</Loaded>;
+}
+
+function JobView({ job }: { job: Schemas["JobDetail"] }) {
+  const { id, name, namespace, health, owners, parent_id } = job;
+  const summary = (
+    <>
+      <Status value={health} pill />
+      <span>
+        <Owners owners={owners} />
+      </span>
+      {parent_id && <Link to={paths.job(parent_id)}>Its parent job</Link>}
+    </>
+  );
+  const actions = (
+    <>
+      <SilenceButton offers={{ job: name }} />
+      <LinkButton to={paths.lineage("job", id)} icon={Waypoints}>
+        Explore lineage
+      </LinkButton>
+    </>
+  );
+  return (
+    <Page
+      title={name}
+      heading={<Name name={name} />}
+      parent={{ label: "Jobs", to: "/jobs", here: namespace }}
+      summary={summary}
+      actions={actions}
+    >
+      <Tabs
+        views={{
+          runs: <Performance jobId={id} />,
+          findings: (
+            <Card flush>
+              <FindingList
+                filters={{ job_id: id }}
+                limit={25}
+                empty="Nothing has been found wrong with it."
+              />
+            </Card>
+          ),
+          code_changes: <CodeChanges jobId={id} />,
+          child_jobs: <JobTable filters={{ parent_id: id }} empty="No job runs under this one." />,
+          about: <About job={job} />,
+        }}
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,59 @@
+import { Undo2 } from "lucide-react";
+import { useDataset } from "@/features/datasets/useDataset";
+import { Button } from "@/ui/Button";
+import { Checkbox, Input, Select } from "@/ui/Controls";
+import styles from "./Explorer.module.css";
+import type { View } from "./view";
+
+export function ViewControls({ view }: { view: View }) {
+  const { start, at, showsJobs, expansions, change } = view;
+  return (
+    <>
+      {start.type === "dataset" && <ColumnPicker view={view} />}
+      <Checkbox
+        label="Show jobs"
+        checked={showsJobs}
+        onChange={({ target }) => change({ jobs: target.checked ? "1" : undefined })}
+      />
+      <label className={styles.time}>
+        As of
+        <Input
+          type="datetime-local"
+          max="9999-12-31T23:59"
+          value={at?.slice(0, 16) ?? ""}
+          onChange={({ target }) =>
+            change({ at: target.value && `${target.value}Z` }, { replace: true })
+          }
+        />
+      </label>
+      {at && (
+        <Button
+          variant="quiet"
+          title="The edges are as they were. Health is as it is now."
+          onClick={() => change({ at: undefined })}
+        >
+          Back to now
+        </Button>
+      )}
+      {expansions.length > 0 && (
+        <Button variant="quiet" icon={Undo2} onClick={() => change({ open: undefined })}>
+          Collapse
+        </Button>
+      )}
+    </>
+  );
+}
+
+function ColumnPicker({ view }: { view: View }) {
+  const columns = useDataset(view.start.id).data?.columns ?? [];
+  return (
+    <Select
+      label="Trace a column"
+      any={view.column ? "The whole dataset" : "Trace a column"}
+      value={view.column}
+      options={columns.map(({ name }) => name)}
+      wording={String}
+      onChange={(column) => view.change({ column, open: undefined })}
+    />
+  );
+}

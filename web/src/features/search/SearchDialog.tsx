@@ -1,0 +1,107 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { Search } from "lucide-react";
+import { type KeyboardEvent, useId, useState } from "react";
+import { useNavigate } from "react-router";
+import { api, type Schemas } from "@/api/client";
+import { paths } from "@/lib/paths";
+import { useDebounced } from "@/lib/useDebounced";
+import { Dialog } from "@/ui/Dialog";
+import { Empty, Loaded } from "@/ui/States";
+import { StatusIcon } from "@/ui/Status";
+import { Faint, Name, Typed } from "@/ui/Text";
+import styles from "./Search.module.css";
+
+type Result = Schemas["SearchResult"];
+
+const SHOWN = 10;
+
+const pathOf = ({ type, id, column }: Result) =>
+  type === "column" ? paths.dataset(id, { tab: "columns", column }) : paths[type](id);
+
+export function SearchDialog({ onClose }: { onClose: () => void }) {
+  const navigate = useNavigate();
+  const listId = useId();
+  const [text, setText] = useState("");
+  const [active, setActive] = useState(0);
+  const q = useDebounced(text.trim());
+  const query = api.useQuery(
+    "get",
+    "/api/v1/search",
+    { params: { query: { q, limit: SHOWN } } },
+    { enabled: !!q, placeholderData: keepPreviousData, refetchInterval: false },
+  );
+  const results = (q && query.data?.items) || [];
+  // Enter must not take a result of what was typed a moment ago.
+  const isCurrent = q === text.trim() && !query.isPlaceholderData;
+
+  function open(result: Result) {
+    onClose();
+    void navigate(pathOf(result));
+  }
+
+  function steer(event: KeyboardEvent) {
+    const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (by && results.length) {
+      event.preventDefault();
+      setActive((active + by + results.length) % results.length);
+    }
+    if (event.key === "Enter" && isCurrent && results[active]) {
+      event.preventDefault();
+      open(results[active]);
+    }
+  }
+
+  return (
+    <Dialog label="Search" onClose={onClose}>
+      <div className={styles.field}>
+        <Search aria-hidden />
+        <input
+          role="combobox"
+          aria-label="Search"
+          aria-controls={listId}
+          aria-expanded={results.length > 0}
+          aria-activedescendant={results[active] && `${listId}-${active}`}
+          placeholder="Search datasets, columns, jobs and consumers"
+          maxLength={200}
+          spellCheck={false}
+          value={text}
+          onKeyDown={steer}
+          onChange={({ target }) => {
+            setText(target.value);
+            setActive(0);
+          }}
+        />
+      </div>
+      <ul
+        id={listId}
+        role="listbox"
+        aria-label="Results"
+        className={styles.results}
+        hidden={!results.length}
+      >
+        {results.map((result, index) => (
+          <li
+            key={pathOf(result)}
+            id={`${listId}-${index}`}
+            role="option"
+            aria-selected={index === active}
+            onPointerMove={() => setActive(index)}
+            onClick={() => open(result)}
+          >
+            <Typed type={result.type}>
+              <Name name={result.column ? `${result.name}.${result.column}` : result.name} />
+            </Typed>
+            <Faint small>{result.owners.join(", ")}</Faint>
+            {result.type !== "consumer" && <StatusIcon value={result.health} />}
+          </li>
+        ))}
+      </ul>
+      {q && (
+        <Loaded query={query}>
+          {({ items }) => !items.length && <Empty>Nothing has such a name.</Empty>}
+        </Loaded>
+      )}
+      <p className={styles.hints}>↑ ↓ to choose, Enter to open, Esc to close</p>
+    </Dialog>
+  );
+}

@@ -1,0 +1,12 @@
+import { LogOut } from "lucide-react";
+import { http } from "@/api/client";
+import { IconButton } from "@/ui/Button";
+import { useSession } from "./useSession";
+
+// Reloading drops everything that this person could see.
+const signOut = () => void http.DELETE("/api/v1/session").finally(() => location.reload());
+
+export function SignOut() {
+  const name = useSession().data?.name;
+  return name && <IconButton icon={LogOut} label={`Sign out ${name}`} onClick={signOut} />;
+}

@@ -1,0 +1,67 @@
+import { useState } from "react";
+import { api } from "@/api/client";
+import { duration, sentenceCase } from "@/lib/format";
+import { fromNow, HOUR } from "@/lib/time";
+import { Field, Input, Select } from "@/ui/Controls";
+import { FormDialog } from "@/ui/Dialog";
+
+const HOURS = ["1", "2", "4", "8", "24", "72", "168"];
+const KEYS = ["dataset", "job", "namespace", "team", "kind", "severity", "tag", "channel"];
+
+interface Props {
+  /** Ready-made things to silence, as the key of a match and its value. Without any, it asks. */
+  offers?: Record<string, string | undefined>;
+  onClose: () => void;
+}
+
+export function SilenceDialog({ offers, onClose }: Props) {
+  const keys = offers ? Object.keys(offers).filter((each) => offers[each]) : KEYS;
+  const [key = "dataset", setKey] = useState(keys[0]);
+  const [hours, setHours] = useState<string | undefined>("2");
+  const create = api.useMutation("post", "/api/v1/silences", { onSuccess: onClose });
+  return (
+    <FormDialog
+      label="Silence alerts"
+      explanation="Alerts whose root cause matches are held back. If it is still wrong when the silence ends, they are sent."
+      verb="Silence"
+      action={create}
+      onClose={onClose}
+      onSubmit={(field) =>
+        create.mutate({
+          body: {
+            match: { [key]: [offers?.[key] ?? field("value")] },
+            ends_at: fromNow(Number(hours) * HOUR),
+            comment: field("comment"),
+          },
+        })
+      }
+    >
+      <Field label="Match">
+        <Select
+          label="Match"
+          value={key}
+          options={keys}
+          wording={(each) => `${sentenceCase(each)} ${offers?.[each] ?? ""}`}
+          onChange={setKey}
+        />
+      </Field>
+      {!offers && (
+        <Field label="Name or pattern">
+          <Input name="value" required placeholder={key === "dataset" ? "shop.landing.*" : ""} />
+        </Field>
+      )}
+      <Field label="For">
+        <Select
+          label="For"
+          value={hours}
+          options={HOURS}
+          wording={(each) => duration(Number(each) * 3600)}
+          onChange={setHours}
+        />
+      </Field>
+      <Field label="Reason">
+        <Input name="comment" required maxLength={1000} />
+      </Field>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,82 @@
+import { expect, test } from "vitest";
+import { draw, type Drawing, type GraphEdge, type GraphNode, merge, unfetched } from "./drawing";
+import { place } from "./layout";
+
+const NONE = { total: 0, hidden: 0 };
+
+const node = (id: string, more: Partial<GraphNode> = {}): GraphNode => ({
+  ...{ id, name: id, namespace: "", type: id.startsWith("job") ? "job" : "dataset", depth: 0 },
+  ...{
+    subtype: null,
+    integration: null,
+    columns: null,
+    owners: [],
+    upstream: NONE,
+    downstream: NONE,
+  },
+  ...{ health: "ok", kinds: [], state: null, incident_ids: [] },
+  ...more,
+});
+
+const edge = (source: string | null, job_id: string, target: string | null): GraphEdge => ({
+  source,
+  job_id,
+  target,
+  origins: [],
+  column_links: [],
+  held_up: false,
+});
+
+const described = ({ lines }: Drawing) =>
+  lines.map(({ from, to, tone }) => `${from.id}>${to.id} ${tone}`);
+
+const JOIN = {
+  nodes: [
+    node("a", { health: "failing", state: "bad_data" }),
+    node("b"),
+    node("job"),
+    node("c", { state: "bad_data" }),
+  ],
+  edges: [edge("b", "job", "c"), edge("a", "job", "c")],
+};
+
+test("a fault colours only the lines that it came along", () => {
+  expect(described(draw(JOIN, () => false))).toEqual(["b>c neutral", "a>c failing"]);
+  expect(described(draw(JOIN, () => true))).toEqual([
+    "b>job neutral",
+    "job>c failing",
+    "a>job failing",
+  ]);
+});
+
+test("a job that reads what it writes gives no line from a box to itself", () => {
+  const graph = { nodes: [node("a"), node("job")], edges: [edge("a", "job", "a")] };
+  expect(described(draw(graph, () => false))).toEqual([]);
+  expect(place(draw(graph, () => true)).routes).toHaveLength(2);
+});
+
+test("a hub's count falls by what has been fetched, however it is reached", () => {
+  const hub = node("hub", { downstream: { total: 2000, hidden: 1999 } });
+  const first = { nodes: [hub], edges: [edge("hub", "job", "a")] };
+  const second = {
+    nodes: [hub],
+    edges: [edge("hub", "job2", "a"), edge("hub", "job", "b"), edge("hub", "job3", null)],
+  };
+  expect(unfetched(merge([first, second]), hub, "downstream")).toBe(1997);
+});
+
+test("a column reached by two paths adds to its dataset's", () => {
+  const graphs = [["x"], ["x", "y"]].map((columns) => ({
+    nodes: [node("a", { columns })],
+    edges: [],
+  }));
+  expect(merge(graphs).nodes.map((each) => each.columns)).toEqual([["x", "y"]]);
+});
+
+test("boxes run left to right and never overlap", () => {
+  const { boxes } = place(draw(JOIN, () => false));
+  const [a, b, c] = boxes.map((box) => ({ ...box, bottom: box.y + box.height }));
+  expect(a?.x).toBe(b?.x);
+  expect(c?.x).toBeGreaterThan((a?.x ?? 0) + (a?.width ?? 0));
+  expect(Math.max(a?.y ?? 0, b?.y ?? 0)).toBeGreaterThan(Math.min(a?.bottom ?? 0, b?.bottom ?? 0));
+});

@@ -1,0 +1,116 @@
+/** From the API's graph to what is drawn: boxes, and lines between them or their columns. */
+import type { Schemas } from "@/api/client";
+import { sentenceCase } from "@/lib/format";
+import type { Tone } from "@/ui/tones";
+
+export type GraphNode = Schemas["GraphNode"];
+export type GraphEdge = Schemas["GraphEdge"];
+export type Direction = "upstream" | "downstream";
+
+export interface Graph {
+  nodes: GraphNode[];
+  edges: GraphEdge[];
+}
+
+export interface End {
+  id: string;
+  column?: string | null;
+}
+
+export interface Line {
+  from: End;
+  to: End;
+  tone: Tone;
+  /** No bad value has passed along it: it filters, holds up, or is yet to run. */
+  dashed: boolean;
+}
+
+export interface Drawing {
+  nodes: GraphNode[];
+  lines: Line[];
+}
+
+const isUnwell = ({ health }: GraphNode) => health === "failing" || health === "warning";
+
+/** What is wrong with a node: its own findings, or else what an incident upstream does to it. */
+export function troubleOf(node: GraphNode) {
+  if (isUnwell(node)) return { status: node.health, text: node.kinds.map(sentenceCase).join(", ") };
+  return node.state ? { status: node.state, text: sentenceCase(node.state) } : undefined;
+}
+
+/** A job that is not shown is replaced by lines from its inputs to its outputs. */
+export function draw(graph: Graph, showsJob: (job: GraphNode) => boolean): Drawing {
+  const nodes = graph.nodes.filter((node) => node.type !== "job" || showsJob(node));
+  const shown = new Map(nodes.map((node) => [node.id, node]));
+  const lines = new Map<string, Line>();
+
+  for (const edge of graph.edges) {
+    const [source, job, target] = [edge.source, edge.job_id, edge.target].map((id) =>
+      shown.get(id ?? ""),
+    );
+    for (const { input, output, ...look } of strandsOf(edge, source, job, target)) {
+      const stops = [
+        source && { id: source.id, column: input },
+        job && { id: job.id },
+        target && { id: target.id, column: output },
+      ].filter((stop) => stop !== undefined);
+      stops.forEach((to, index) => {
+        const from = stops[index - 1];
+        if (!from || from.id === to.id) return;
+        const key = JSON.stringify([from, to]);
+        // Of lines that coincide, one that carries a fault is kept.
+        if ((lines.get(key)?.tone ?? "neutral") === "neutral")
+          lines.set(key, { from, to, ...look });
+      });
+    }
+  }
+  return { nodes, lines: [...lines.values()] };
+}
+
+type Strand = Pick<Line, "tone" | "dashed"> & { input?: string | null; output?: string | null };
+
+function strandsOf(
+  edge: GraphEdge,
+  source?: GraphNode,
+  job?: GraphNode,
+  target?: GraphNode,
+): Strand[] {
+  if (edge.column_links.length) {
+    return edge.column_links.map((link) => ({
+      input: link.input_column,
+      output: link.output_column,
+      tone: "accent",
+      dashed: link.type !== "DIRECT",
+    }));
+  }
+  const isTroubled = (node?: GraphNode) => node && troubleOf(node);
+  const harm = target?.type === "dataset" ? target.state : source?.state;
+  if (!harm || !(isTroubled(source) ?? (source ? undefined : isTroubled(job)))) {
+    return [{ tone: "neutral", dashed: edge.held_up }];
+  }
+  return [{ tone: harm === "bad_data" ? "failing" : "warning", dashed: harm !== "bad_data" }];
+}
+
+/** Joins the answers to several requests. A node's traced columns add up. */
+export function merge(graphs: Graph[]): Graph {
+  const nodes = new Map<string, GraphNode>();
+  for (const node of graphs.flatMap((graph) => graph.nodes)) {
+    const known = nodes.get(node.id) ?? node;
+    const columns = known.columns &&
+      node.columns && [...new Set([...known.columns, ...node.columns])];
+    nodes.set(node.id, { ...known, columns });
+  }
+  return { nodes: [...nodes.values()], edges: graphs.flatMap((graph) => graph.edges) };
+}
+
+/** How many of a node's neighbours on one side have not been fetched. */
+export function unfetched({ edges }: Graph, node: GraphNode, direction: Direction): number {
+  const [near, far] =
+    direction === "downstream" ? (["source", "target"] as const) : (["target", "source"] as const);
+  const fetched = edges.flatMap((edge) => {
+    if (node.type === "job") return edge.job_id === node.id ? (edge[far] ?? []) : [];
+    return edge[near] === node.id ? (edge[far] ?? edge.job_id ?? []) : [];
+  });
+  const { total, hidden } = node[direction];
+  return Math.max(Math.min(hidden, total - new Set(fetched).size), 0);
+}

@@ -1,0 +1,19 @@
+export interface Named {
+  id: string;
+  namespace: string;
+  name: string;
+}
+
+/** "shop.gold.orders" is "shop.gold." and "orders". A path splits at its last slash. */
+export function splitName(name: string): { prefix: string; last: string } {
+  const separator = name.includes("/") ? "/" : ".";
+  const cut = name.slice(0, -1).lastIndexOf(separator) + 1;
+  return { prefix: name.slice(0, cut), last: name.slice(cut) };
+}
+
+/** Only an http(s) URL may become a link: events can carry `javascript:` ones. */
+export function webUrl(text: string | null | undefined): string | undefined {
+  if (!text || !URL.canParse(text)) return undefined;
+  const url = new URL(text);
+  return ["http:", "https:"].includes(url.protocol) ? url.href : undefined;
+}
