@@ -6,6 +6,7 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
+from downriver.logs import NO_HANDLERS_OF_ITS_OWN, configure_logging
 from downriver_server.context import THREADS
 
 
@@ -23,9 +24,11 @@ def serve(factory: str, host: str, port: int, workers: int) -> None:
         workers_kill_timeout=3,
         # It would warn of more threads than cores, but ours mostly wait for PostgreSQL.
         log_level=LogLevels.error,
+        log_dictconfig=NO_HANDLERS_OF_ITS_OWN,
     ).serve()
 
 
 if __name__ == "__main__":
+    configure_logging("server")
     host, port, workers = sys.argv[1:]
     serve("downriver_server.app:from_environment", host, int(port), int(workers))

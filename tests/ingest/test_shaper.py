@@ -10,8 +10,9 @@ from tests.support.events import run_event
 from tests.support.programs import eventually
 
 
-def with_sql(job, query):
-    return run_event(job, outputs=[f"{job}_out"], job_facets={"sql": {"query": query}})
+def with_sql(job, query, dialect=None):
+    facets = {"sql": {"query": query, "dialect": dialect}}
+    return run_event(job, outputs=[f"{job}_out"], job_facets=facets)
 
 
 def child():
@@ -23,13 +24,17 @@ def problems(platform):
     return [each["problem"] for each in platform.get("/doctor")["unread_sql"]["items"]]
 
 
-def test_sql_that_uses_up_its_time_costs_only_its_own_lineage(platform, monkeypatch):
-    platform.send(with_sql("first", "select a from t"))
-    monkeypatch.setattr(limits, "SQL_CPU_SECONDS", 0.25)
-    slow = ";".join(["select a, b, c from t where a = b"] * 25_000)
-    platform.send(with_sql("slow", slow), with_sql("next", "select a from u"))
-    assert problems(platform) == ["The SQL takes too long to read."]
-    assert platform.edges() == {("t", "first_out"), ("u", "next_out")}
+def test_sql_that_defeats_the_parser_costs_only_its_own_lineage(platform, monkeypatch):
+    monkeypatch.setattr(limits, "SQL_CPU_SECONDS", 3)
+    # Each call is rewritten with two copies of its argument.
+    doubling = with_sql("doubling", f"select {'zeroifnull(' * 40}a{')' * 40}", "snowflake")
+    deep = with_sql("deep", f"select cast(a as {'array<' * 100_000}", "bigquery")
+    platform.send(
+        with_sql("first", "select a from t"), doubling, deep, with_sql("last", "select a from u")
+    )
+    assert len(problems(platform)) == 2
+    assert "The SQL takes too much time or memory to read." in problems(platform)
+    assert platform.edges() == {("t", "first_out"), ("u", "last_out")}
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGALRM])

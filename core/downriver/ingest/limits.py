@@ -20,7 +20,8 @@ MOST_DATASETS_IN_AN_EVENT = 10_000
 MOST_INPUTS_TIMES_OUTPUTS = 100_000
 MOST_COLUMNS_IN_AN_EVENT = 200_000
 # For SQL that the bounds of lineage.sql let through, and that would stall the projector.
-SQL_CPU_SECONDS = 20
+SQL_CPU_SECONDS = 10
+SQL_MEMORY = 1024 * MIB
 
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")

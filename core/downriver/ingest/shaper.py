@@ -6,7 +6,9 @@ while the projector writes the rest of its batch.
 """
 
 import gc
+import os
 import pickle
+import resource
 import signal
 import subprocess
 import sys
@@ -18,10 +20,13 @@ from downriver.ingest import limits
 from downriver.ingest.shaping import Shaped, Unshaped, shape_of
 
 _TOO_DEEP = "The SQL is nested too deeply."
+_TOO_COSTLY = "The SQL takes too much time or memory to read."
+_OUT_OF_MEMORY = os.EX_OSERR
 _IDLE_SECONDS = 120
 _WAS_IDLE = -signal.SIGALRM
 _FAULTS_OF_THE_SQL: dict[int | None, str] = {
-    -signal.SIGPROF: "The SQL takes too long to read.",
+    -signal.SIGPROF: _TOO_COSTLY,
+    _OUT_OF_MEMORY: _TOO_COSTLY,
     -signal.SIGSEGV: _TOO_DEEP,
     -signal.SIGBUS: _TOO_DEEP,
 }
@@ -84,6 +89,8 @@ def _serve() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    with suppress(ValueError):  # a lower limit stands
+        resource.setrlimit(resource.RLIMIT_DATA, (limits.SQL_MEMORY, limits.SQL_MEMORY))
     gc.freeze()
     gc.set_threshold(50_000)
     with suppress(EOFError, pickle.UnpicklingError):
@@ -102,6 +109,8 @@ def _serve() -> None:
 def _answer(wanted: Unshaped) -> Shaped | Exception:
     try:
         return shape_of(wanted)
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY)
     except Exception as error:
         # Not every exception survives pickling.
         return RuntimeError(f"{type(error).__name__}: {error}")

@@ -24,7 +24,11 @@ class SqlLineage:
         names_datasets: bool,
     ) -> None:
         self._claim = claim
-        self._known = known
+        self._beside = next((each.name for each in known if not _is_file(each.name)), None)
+        self._by_last_part: dict[str, list[ClaimedDataset]] = defaultdict(list)
+        for each in known:
+            for part in {_last_part(name) for name in (each.name.name, *each.other_names)}:
+                self._by_last_part[part].append(each)
         self._names_datasets = names_datasets
         self._matches: dict[TableRef, ClaimedDataset | None] = {}
         self.names: dict[str, DatasetName] = {}
@@ -38,6 +42,7 @@ class SqlLineage:
         script = read_script(sql.query, dialect, self._columns_of)
         self.local_names = script.local_names
         stores_nothing = all(target is None for target, _ in script.flows)
+        columns_by_id = {each.name.id: each.columns for each in reversed(known)}
         for target, relation in script.flows:
             if target is not None:
                 output = self._dataset(target, lacking=not claim.outputs)
@@ -45,7 +50,7 @@ class SqlLineage:
                 output = claim.outputs[0].name.id
             else:
                 output = None
-            columns = next((each.columns for each in known if each.name.id == output), [])
+            columns = columns_by_id.get(output or "", [])
             self.maps[None, output] += []
             for table, column_map in column_maps(relation, self._columns_of, columns).items():
                 source = self._dataset(table, lacking=not claim.inputs)
@@ -58,8 +63,9 @@ class SqlLineage:
 
     def _match(self, table: TableRef) -> ClaimedDataset | None:
         if table not in self._matches:
+            alike = self._by_last_part.get(_last_part(".".join(table)), ())
             self._matches[table] = min(
-                (each for each in self._known if _distance(table, each) is not None),
+                (each for each in alike if _distance(table, each) is not None),
                 key=lambda each: _distance(table, each) or 0,
                 default=None,
             )
@@ -78,8 +84,8 @@ class SqlLineage:
             return None
         if self._claim.sql_home:
             namespace, prefix = self._claim.sql_home
-        elif beside := [d.name for d in self._known if not _is_file(d.name)]:
-            namespace, prefix = beside[0].namespace, tuple(beside[0].name.split(".")[:-1])
+        elif beside := self._beside:
+            namespace, prefix = beside.namespace, tuple(beside.name.split(".")[:-1])
             # Beside the event's own datasets, a short name is too likely another name for one.
             if not lacking and (len(table) <= len(prefix) or not prefix):
                 return None
@@ -104,6 +110,10 @@ def _distance(table: TableRef, dataset: ClaimedDataset) -> int | None:
             elif theirs.endswith(f".{ours}") or ours.endswith(f".{theirs}"):
                 distances.append(2 + folding)
     return min(distances, default=None)
+
+
+def _last_part(name: str) -> str:
+    return name.lower().rpartition(".")[2]
 
 
 def _is_file(name: DatasetName) -> bool:

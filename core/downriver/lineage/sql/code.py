@@ -3,21 +3,23 @@
 import re
 
 # sqlglot's tokenizer would do, but this runs for every event and must be far quicker.
+# The look ahead lets it pass over most characters without trying each branch.
 _PIECES = re.compile(
-    r"""(?P<kept> "[^"]*" | `[^`]*` | \b(?:group|order)\s+by\s+\d+(?:,\s?\d+)* )
-      | (?P<comment> --[^\n]* | /\*.*?(?:\*/|\Z) )
-      | '[^'\\]*+(?:(?:\\.|'')[^'\\]*+)*+' | '(?P<unclosed> .* )
-      | \b\d+(?:\.\d+)?\b""",
-    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+    r"""(?=["`'/\dgo-])
+      (?: (?P<kept> "[^"]*" | `[^`]*` | \b(?:group|order)\s+by\s+\d+(?:,\s?\d+)* )
+        | (?P<comment> --[^\n]* | /\*.*?(?:\*/|\Z) )
+        | '[^'\\]*+(?:(?:\\.|'')[^'\\]*+)*+' | '(?P<unclosed> .* )
+        | \b\d+(?:\.\d+)?\b )""",
+    re.DOTALL | re.VERBOSE,
 )
-_SPACE_BESIDE_A_SIGN = re.compile(r" (?=\W)|(?<=\W) ")
+_SPACE_BESIDE_A_SIGN = re.compile(r" (?:(?=\W)|(?<=\W ))")
 _LIST_OF_LITERALS = re.compile(r"\?(?:,\?)+")
 
 
 def mask_literals(sql: str) -> str:
     """The SQL without its literals, comments, spacing and letter case."""
-    masked = _PIECES.sub(_masked, sql)
-    compact = _SPACE_BESIDE_A_SIGN.sub("", " ".join(masked.lower().split()))
+    masked = _PIECES.sub(_masked, sql.lower())
+    compact = _SPACE_BESIDE_A_SIGN.sub("", " ".join(masked.split()))
     return _LIST_OF_LITERALS.sub("?", compact)
 
 

@@ -1,0 +1,61 @@
+"""What makes ingest fast, held by counting statements and rows."""
+
+from contextlib import contextmanager
+
+import pytest
+from sqlalchemy import event, text
+
+from benchmarks import platform as generated
+from downriver.ingest import new_shapes
+from downriver.ingest.projector import project_pending
+
+
+@contextmanager
+def recorded(engine):
+    """Each statement, with the number of rows that it returned or changed."""
+    statements = []
+
+    def note(_connection, cursor, statement, *_):
+        statements.append((" ".join(statement.split()), cursor.rowcount))
+
+    event.listen(engine, "after_cursor_execute", note)
+    yield statements
+    event.remove(engine, "after_cursor_execute", note)
+
+
+def projecting(platform, datasets, day, **options):
+    platform.post("/lineage/batch", list(generated.events(datasets, [day], **options)))
+    with recorded(platform.engine) as statements:
+        project_pending(platform.engine)
+    assert platform.get("/status")["backlog"] == 0
+    return statements
+
+
+def test_the_statements_of_a_batch_do_not_grow_with_it(platform):
+    small = projecting(platform, 100, day=1), projecting(platform, 100, day=0)
+    large = [projecting(platform, 400, day, first_domain=1) for day in (1, 0)]
+    assert [len(each) for each in large] == [len(each) for each in small]
+
+
+def test_a_repeating_job_is_not_parsed_again_and_rewrites_no_lineage(platform, db, monkeypatch):
+    def versions():
+        tables = ("datasets", "jobs", "edges", "shapes", "documents", "schema_versions")
+        return {t: db.scalars(text(f"SELECT xmin::text FROM {t} ORDER BY 1")).all() for t in tables}
+
+    projecting(platform, 100, day=1)
+    before = versions()
+    for way in ("start_shaping", "shape_of"):
+        monkeypatch.setattr(new_shapes, way, lambda _: pytest.fail("It was worked out again."))
+    projecting(platform, 100, day=0)
+    assert versions() == before
+    assert all(before.values())
+
+
+def test_the_rows_of_a_day_do_not_grow_with_history(platform):
+    def rows(day):
+        return sum(count for _, count in projecting(platform, 100, day))
+
+    platform.send(list(generated.events(100, days=range(13, 17))))
+    early = rows(day=12)
+    platform.send(list(generated.events(100, days=range(1, 12))))
+    assert rows(day=0) == early
