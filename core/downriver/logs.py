@@ -71,6 +71,15 @@ def announce(message: str) -> None:
         print(message, flush=True)
 
 
+def report_failure(message: str) -> None:
+    """Why a command gave up. It may come before logging is set up, or be about its settings."""
+    if os.environ.get("DOWNRIVER_LOG_FORMAT", "").strip().lower() == "json":
+        record = logging.LogRecord("downriver", logging.ERROR, "", 0, message, None, None)
+        print(_Json(_own_name()).format(record), file=sys.stderr)
+    else:
+        print(f"Error: {message}", file=sys.stderr)
+
+
 def _choice(variable: str, choices: tuple[str, ...]) -> str:
     """The first is the default."""
     given = os.environ.get(variable, "").strip().lower() or choices[0]

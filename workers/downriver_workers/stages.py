@@ -23,8 +23,9 @@ PLANS = {
     Stage.JUDGE: Plan(ALERTS, 1),
     Stage.GROUP: Plan(ALERTS, 1),
     Stage.NOTIFY: Plan(ALERTS, 1),
-    # Channels that hang take a thread each, and must leave some for the others.
-    Stage.DELIVER: Plan(ALERTS, 12),
+    # A channel takes one thread at most, so those that hang hold up no other. Threads start on
+    # demand.
+    Stage.DELIVER: Plan(ALERTS, 200),
 }
 
 

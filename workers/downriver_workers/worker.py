@@ -58,7 +58,8 @@ def run(queues: list[str], stopping: threading.Event) -> None:
     # One more than all stages may take, to turn away the messages that are not needed.
     threads = 1 + sum(plan.at_once for plan in PLANS.values() if plan.queue in queues)
     app = celery_app(settings.require_broker_url())
-    engine = open_engine(settings.require_database_url(), pool_size=threads // 2 + 1)
+    # A delivery holds no connection while it sends.
+    engine = open_engine(settings.require_database_url(), pool_size=12)
     with suppress(OperationalError):
         require_current(engine)
     places = register_tasks(app, engine, load_config(settings.config_file))

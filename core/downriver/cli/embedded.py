@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from downriver.cli.processes.home import Home
@@ -22,8 +22,7 @@ def database_of(folder: Path, *, migrated: bool = True) -> Iterator[str]:
     if url := _running_database(folder.expanduser()):
         yield url
         return
-    home = Home(folder)
-    with Supervisor(threading.Event(), [home.lock]) as supervisor:
+    with closing(Home(folder)) as home, Supervisor(threading.Event(), [home.lock]) as supervisor:
         url = home.start_postgres(supervisor).database(_DATABASE)
         if migrated:
             with store_at(url) as engine:

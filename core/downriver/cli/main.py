@@ -7,6 +7,7 @@ import click
 
 from downriver import __version__
 from downriver.errors import DownriverError
+from downriver.logs import report_failure
 
 COULD_NOT_RUN = 2
 
@@ -63,7 +64,7 @@ class _LazyGroup(click.Group):
         try:
             return super().invoke(ctx)
         except DownriverError as error:
-            click.echo(f"Error: {error}", err=True)
+            report_failure(str(error))
             sys.exit(COULD_NOT_RUN)
 
 

@@ -15,6 +15,8 @@ from downriver.config.yaml_file import Location
 Problems = Iterator[tuple[Location, str]]
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+# A century. Much more, and adding it to a date overflows.
+_LONGEST = timedelta(days=36500)
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?) *(ms|[smhdw]) *", re.IGNORECASE)
 
 
@@ -45,11 +47,14 @@ def _duration(given: Any) -> timedelta:
         return given
     written = str(given).strip()
     if re.fullmatch(r"\d+(\.\d+)?", written):
-        return timedelta(seconds=float(written))
+        written += "s"
     if not written or _AMOUNT.sub("", written):
         raise ValueError(f"{given!r} is not a duration such as 30s, 5m, 1h30m or 2d")
     amounts = _AMOUNT.findall(written)
-    return timedelta(seconds=sum(float(n) * _SECONDS[unit.lower()] for n, unit in amounts))
+    seconds = sum(float(n) * _SECONDS[unit.lower()] for n, unit in amounts)
+    if seconds > _LONGEST.total_seconds():
+        raise ValueError(f"{given!r} is too long: at most {_LONGEST.days}d")
+    return timedelta(seconds=seconds)
 
 
 def _cron(schedule: str) -> str:

@@ -8,13 +8,11 @@ from pydantic import AfterValidator, Field, model_validator
 from downriver.config.channels import SecretUrl
 from downriver.config.fields import Cron, Duration, Section
 
-_LONGEST = timedelta(days=36500)
-
 
 def _age(age: timedelta) -> timedelta:
     # A bare 30 is seconds and 6m is minutes. Whoever wrote them meant days and months.
-    if not timedelta(days=1) <= age <= _LONGEST:
-        raise ValueError("must be from 1d to 36500d. Write it in days or weeks, such as 90d")
+    if age < timedelta(days=1):
+        raise ValueError("must be 1d or more. Write it in days or weeks, such as 90d")
     return age
 
 
@@ -38,7 +36,7 @@ class Retention(Section):
     @model_validator(mode="after")
     def _parts_do_not_outlive_the_whole(self) -> Self:
         for part, whole in (("events", "runs"), ("metric_detail", "metrics")):
-            if (getattr(self, part) or timedelta(0)) > (getattr(self, whole) or _LONGEST):
+            if (getattr(self, part) or timedelta(0)) > (getattr(self, whole) or timedelta.max):
                 raise ValueError(f"`{part}` cannot be kept for longer than `{whole}`")
         return self
 
@@ -49,4 +47,4 @@ class Heartbeat(Section):
         default=timedelta(minutes=1), ge=timedelta(seconds=1), le=timedelta(days=1)
     )
     # How long an event or due work may wait before Downriver counts as not working.
-    max_delay: Duration = Field(default=timedelta(minutes=15), gt=timedelta(0), le=_LONGEST)
+    max_delay: Duration = Field(default=timedelta(minutes=15), gt=timedelta(0))

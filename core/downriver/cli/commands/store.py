@@ -46,6 +46,7 @@ def export(file: BinaryIO) -> None:
 def _logged_events() -> Iterator[bytes]:
     if database_url := Settings.from_environment().database_url:
         with store_at(database_url) as engine, engine.connect() as db:
+            migrating.require_current(engine)
             yield from (event.body for batch in log.whole_log(db) for event in batch)
     else:
         items = Client.from_environment().pages("/events", limit=200)

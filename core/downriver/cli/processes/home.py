@@ -39,6 +39,9 @@ class Home:
                 raise DownriverError(f"Another Downriver is running in {self.folder}.")
             time.sleep(0.1)
 
+    def close(self) -> None:
+        os.close(self.lock)
+
     def empty_broker(self) -> str:
         """Returns the broker's URL. Its messages only wake workers, so none is worth keeping."""
         folder = self.folder / "broker"

@@ -1,0 +1,126 @@
+import json
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from downriver.cli.main import main
+from downriver.store.private import free_port
+from tests.support.mailbox import running_mailbox
+from tests.support.processes import running_redis
+from tests.support.switch import running_switch
+
+CHECKS = "checks for {}:\n  - row_count > 0\n"
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(config, *options, exit_code=0, **variables):
+        file = tmp_path / "downriver.yml"
+        file.write_text(yaml.safe_dump(config))
+        arguments = ["config", "check", "--json", "--config", str(file), *options]
+        result = CliRunner().invoke(main, arguments, env=variables, catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        trials = json.loads(result.stdout)["trials"]
+        return {each["what"]: f"{each['result']}: {each['message']}" for each in trials}
+
+    return check
+
+
+@pytest.fixture
+def orders(postgres, warehouse_url):
+    postgres.execute("CREATE TABLE orders (id int, created_at timestamptz)", "warehouse")
+    return warehouse_url
+
+
+def test_all_is_tried_and_nobody_is_told_unless_asked(
+    check, orders, database_url, receiver, tmp_path
+):
+    (tmp_path / "checks.yml").write_text(CHECKS.format("orders"))
+    with (
+        running_mailbox(tmp_path, "starttls") as mailbox,
+        running_redis(tmp_path) as broker_url,
+        running_switch() as switch,
+    ):
+        channels = {
+            kind: receiver.channel(kind, kind) for kind in ("webhook", "slack", "pagerduty")
+        }
+        config = {
+            "sources": {"shop": {"url": orders}},
+            "monitors": [{"match": "*.orders", "time_column": "CREATED_AT"}],
+            "contracts": ["checks.yml"],
+            "channels": {**channels, "mail": mailbox.channel},
+            "heartbeat": {"url": switch.url},
+        }
+        found = check(config, DOWNRIVER_DATABASE_URL=database_url, DOWNRIVER_BROKER_URL=broker_url)
+        assert len(found) == 12
+        assert found["database"].endswith("up to date.")
+        assert found["monitor *.orders"] == "passed: It watches 1 table."
+        assert [body["event_action"] for body in receiver.received()] == ["resolve"]
+        assert (receiver.pages, mailbox.mails, switch.requests) == ({}, [], [("HEAD", "/")])
+
+        check(config, "--send")
+        assert len(receiver.received("webhook")) == len(receiver.received("slack")) == 1
+        assert (len(mailbox.mails), switch.requests[-1][0]) == (1, "GET")
+
+
+def test_each_fault_is_named_and_no_secret(check, postgres, orders, receiver, tmp_path):
+    closed = f"127.0.0.1:{free_port()}"
+    postgres.execute("CREATE ROLE stranger LOGIN PASSWORD 'of-the-stranger'")
+    stranger = f"postgresql://stranger:of-the-stranger@127.0.0.1:{postgres.port}/warehouse"
+    (tmp_path / "checks.yml").write_text(CHECKS.format("refunds"))
+    receiver.answers["slack"] = [(404, {})]
+    with running_mailbox(tmp_path, "tls") as mailbox:
+        config = {
+            "sources": {
+                "shop": {"url": orders},
+                "locked": {"url": stranger},
+                "wrong": {"url": stranger.replace("of-the-stranger", "hunter2-hunter2")},
+            },
+            "monitors": [
+                {"source": "shop", "match": "orders"},
+                {"source": "shop", "match": "*.orders", "time_column": "id"},
+                {"source": "locked", "match": "*"},
+            ],
+            "contracts": [{"files": "checks.yml", "source": "shop"}],
+            "channels": {
+                "hook": {"type": "webhook", "url": f"http://{closed}/hunter2-hunter2"},
+                "slack": receiver.channel("slack", "slack"),
+                "pager": {**receiver.channel("pager", "pagerduty"), "routing_key": "too short"},
+                "login": {**mailbox.channel, "password": "hunter2-hunter2"},
+                "address": {**mailbox.channel, "to": "gone@example.com"},
+                "authority": {**mailbox.channel, "ca_file": "checks.yml"},
+            },
+        }
+        found = check(
+            config,
+            exit_code=1,
+            DOWNRIVER_DATABASE_URL=f"postgresql://me:hunter2-hunter2@{closed}/db",
+            DOWNRIVER_BROKER_URL=f"redis://:hunter2-hunter2@{closed}/0",
+        )
+    causes = {
+        "source wrong": "password authentication failed",
+        "monitor orders": "Its names are like warehouse.public.orders",
+        "monitor *.orders": "holds no dates or timestamps; the table has created_at",
+        "monitor *": "permission denied",
+        "contract checks.yml": "public.refunds is missing",
+        "database": "refused",
+        "broker": "refused",
+        "channel hook": "No answer",
+        "channel slack": "404",
+        "channel pager": "routing key",
+        "channel login": "refused the login",
+        "channel address": "refused gone@example.com: 550",
+        "channel authority": "ca_file cannot be used",
+    }
+    assert {what for what, said in found.items() if said.startswith("failed")} == causes.keys()
+    assert [found[what] for what, cause in causes.items() if cause not in found[what]] == []
+    assert "hunter2" not in str(found)
+
+
+def test_offline_reads_the_contracts_and_connects_to_nothing(check, tmp_path):
+    (tmp_path / "checks.yml").write_text("checks for orders:\n  - row_count >\n")
+    source = {"url": f"postgresql://127.0.0.1:{free_port()}/shop"}
+    found = check({"sources": {"a": source}, "contracts": ["checks.yml"]}, "--offline", exit_code=1)
+    assert list(found) == ["configuration", "contracts and SLAs"]
+    assert "checks.yml, line 2" in found["contracts and SLAs"]

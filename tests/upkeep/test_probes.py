@@ -1,0 +1,92 @@
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import event, text
+
+from downriver.store import work
+from downriver.store.pulses import Pulse, Role
+from tests.support.events import at, run_event
+from tests.support.figures import figures_in
+from tests.support.platform import Platform
+
+
+def figures(platform):
+    response = platform.http.get("/metrics")
+    assert response.content_type.startswith("text/plain; version=0.0.4")
+    return figures_in(response.text)
+
+
+@pytest.mark.parametrize(("revision", "advice"), [("0001", "migrate"), ("9999", "A newer")])
+def test_a_server_is_not_ready_on_another_versions_schema(platform, db, revision, advice):
+    assert platform.http.get("/readyz").status_code == 200
+    db.execute(text("UPDATE alembic_version SET version_num = :to"), {"to": revision})
+    response = platform.http.get("/readyz")
+    assert (response.status_code, advice in response.json["detail"]) == (503, True)
+    assert platform.http.get("/healthz").status_code == 200
+
+
+def test_every_server_counts_all_events_and_retention_takes_none_back(
+    platform, database_url, db, retain
+):
+    events = [run_event("job", when=at(days=day)) for day in range(10)]
+    platform.send(events[:8])
+    with closing(Platform(database_url)) as second:
+        second.post("/lineage/batch", events)
+        db.execute(text("UPDATE pending_events SET received_at = now() - interval '90 s'"))
+        for found in (figures(platform), figures(second)):
+            assert (found["events_received_total"], found["events_backlog"]) == (10, 2)
+            assert found["projection_lag_seconds"] >= 90
+    platform.project()
+    retain(at(days=100), events="1d")
+    found = figures(platform)
+    assert (found["events_received_total"], found["events_stored"]) == (10, 1)
+    assert (found["projection_lag_seconds"], found["retention_deleted_total events"]) == (0, 9)
+    assert found["retention_finished_timestamp_seconds history"] == at(days=100).timestamp()
+
+
+def test_work_is_counted_by_stage(platform, db):
+    now, stage = datetime.now(UTC), work.Stage.CHECK
+    hours = {"broken": -4, "abandoned": -3, "taken": -2, "waiting": -1, "later": 1}
+    work.mark_each_due(db, stage, {key: now + timedelta(hours=n) for key, n in hours.items()})
+    broken = work.claim(db, stage, now, 1, work.LEASE)
+    work.release(db, broken, {"broken": now + timedelta(hours=1)}, failed=True)
+    work.claim(db, stage, now - timedelta(minutes=10), 1, work.LEASE)
+    work.claim(db, stage, now - timedelta(minutes=10), 1, timedelta(hours=1))
+    Pulse(platform.engine, Role.SCANS_WORKER).beat()
+
+    found = figures(platform)
+    assert [found[f"work_{state} check"] for state in ("due", "running", "failing")] == [2, 1, 1]
+    assert 3600 <= found["work_wait_seconds check"] < 2 * 3600
+    assert (found["work_due deliver"], found["work_wait_seconds deliver"]) == (0, 0)
+    assert (found["processes worker:scans"], found["processes scheduler"]) == (1, 0)
+
+
+def test_incidents_and_deliveries(platform, receiver):
+    odd = 'on "call"\\\n'
+    channels = {odd: receiver.channel("up"), "down": receiver.channel("down")}
+    platform.configure(channels=channels, alerts={"fallback": [*channels], "group_wait": "0s"})
+    receiver.answers["down"] = [(503, {})]
+    platform.send(run_event("load", "FAIL", outputs=["orders"]))
+    platform.work(at(0))
+
+    found, (incident,) = figures(platform), platform.incidents()
+    counted = {
+        key: n for key, n in found.items() if n and key.startswith(("incid", "deliv", "alerts"))
+    }
+    assert counted == {
+        f"incidents {incident['severity']} open": 1,
+        f"deliveries_total {odd} delivered": 1,
+        "deliveries_total down failed": 1,
+        "alerts_unsent down": 1,
+    }
+    assert found["alert_wait_seconds down"] > found[f"alert_wait_seconds {odd}"] == 0
+
+
+def test_a_scrape_reads_no_table_that_grows_with_the_events(platform):
+    statements = []
+    event.listen(platform.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+    figures(platform)
+    words = set(" ".join(statements).split())
+    assert "pending_events" in words
+    assert not words & {"events", "runs", "dataset_reports", "metric_points", "alert_attempts"}
