@@ -6,24 +6,24 @@ from alembic import op
 revision = "0007"
 down_revision = "0006"
 
-# For each table: the subjects that a row speaks of, and whether their heirs are concerned too.
+# For each table: the subjects that a row speaks of, and what of them may have changed.
 _WATCHED = {
-    "datasets": ("unnest(ARRAY[id, main_id])", "false"),
-    "jobs": ("id", "true"),
-    "consumers": ("id", "false"),
-    "consumer_inputs": ("consumer_id", "false"),
-    "edges": ("output_id", "false"),
-    "owner_claims": ("subject_id", "true"),
-    "schema_versions": ("dataset_id", "false"),
-    "subject_health": ("subject_id", "false"),
+    "datasets": ("unnest(ARRAY[id, main_id])", "other"),
+    "jobs": ("id", "owners"),
+    "consumers": ("id", "other"),
+    "consumer_inputs": ("consumer_id", "other"),
+    "edges": ("output_id", "other"),
+    "owner_claims": ("subject_id", "owners"),
+    "schema_versions": ("dataset_id", "other"),
+    "subject_health": ("subject_id", "health"),
 }
 
 # The key is the transaction's own, so that no two writers ever wait for one row.
 _NOTE = """
     CREATE FUNCTION note_changed_{table}() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN
-        INSERT INTO directory_changes (subject_id, spreads)
-        SELECT DISTINCT subject, {spreads} FROM (SELECT {subject} AS subject FROM changed) each_row
+        INSERT INTO directory_changes (subject_id, aspect)
+        SELECT DISTINCT subject, '{aspect}' FROM (SELECT {subject} AS subject FROM changed) each_row
         WHERE subject IS NOT NULL;
         IF FOUND THEN
             INSERT INTO work (stage, key, due_at)
@@ -35,8 +35,8 @@ _NOTE = """
 
 def upgrade() -> None:
     _create_tables()
-    for table, (subject, spreads) in _WATCHED.items():
-        op.execute(_NOTE.format(table=table, subject=subject, spreads=spreads))
+    for table, (subject, aspect) in _WATCHED.items():
+        op.execute(_NOTE.format(table=table, subject=subject, aspect=aspect))
         events = [("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")]
         # An alias that moves leaves its old dataset changed too.
         for event, rows in [*events, ("UPDATE", "OLD")] if table == "datasets" else events:
@@ -55,7 +55,7 @@ def _create_tables() -> None:
         "directory_changes",
         sa.Column("id", sa.BigInteger(), sa.Identity(), primary_key=True),
         sa.Column("subject_id", sa.UUID(), nullable=False),
-        sa.Column("spreads", sa.Boolean(), nullable=False, server_default=sa.false()),
+        sa.Column("aspect", sa.Text(), nullable=False, server_default="other"),
     )
     op.create_table(
         "directory_settings",

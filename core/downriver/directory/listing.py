@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, Select, select, union_all
 from downriver.config.model import Config
 from downriver.directory import terms
 from downriver.directory.entries import entries_of
-from downriver.directory.groups import Group, health_counts
-from downriver.directory.tables import changes, members, names
+from downriver.directory.groups import Group, health_counts, renamed_or_moved
+from downriver.directory.tables import members, names
 from downriver.findings.model import Health, Kind
 from downriver.findings.queries import subjects_with
 from downriver.lineage.datasets import Dataset, datasets_matching
@@ -47,7 +47,7 @@ def first_members(
     db: Connection, config: Config, groups: Sequence[Group], limit: int
 ) -> dict[Group, tuple[list[str], int]]:
     """Each group's first ids by name, and its size. What just changed is read from the graph."""
-    changed = list(db.scalars(select(changes.c.subject_id).distinct()))
+    changed = list(db.scalars(renamed_or_moved().distinct()))
     current: dict[Group, list[tuple[str, str]]] = {group: [] for group in groups}
     for start in range(0, len(changed), _AT_ONCE):
         for entry in entries_of(db, config, changed[start : start + _AT_ONCE]):
@@ -86,5 +86,5 @@ def _page(
     if trigrams := terms.trigrams(node_type, [terms.fold(wanted.search or "")]):
         # What the directory has yet to see may match too.
         indexed = select(names.c.id).where(names.c.trigrams.contains(trigrams))
-        query = query.where(key.in_(union_all(indexed, select(changes.c.subject_id))))
+        query = query.where(key.in_(union_all(indexed, renamed_or_moved())))
     return fetch_page(db, query, order, window)

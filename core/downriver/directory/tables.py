@@ -7,7 +7,6 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
-    false,
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
@@ -22,8 +21,8 @@ changes = Table(
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
     Column("subject_id", Id, nullable=False),
-    # Its owners may have changed, and so those of what inherits them.
-    Column("spreads", Boolean, nullable=False, server_default=false()),
+    # What may have changed: only its `health`, its `owners` and so its heirs', or `other` things.
+    Column("aspect", Text, nullable=False, server_default="other"),
 )
 
 # One row: a hash of the teams in downriver.yml, by which the owners here were worked out.

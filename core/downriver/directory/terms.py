@@ -26,8 +26,10 @@ def leaf(folded: str) -> str:
 def trigrams(entry_type: str, folded: Iterable[str]) -> list[int]:
     """Each type has numbers of its own, so a search of one type reads no entry of another."""
     seed = crc32(entry_type.encode())
-    found = {text[at : at + 3] for text in folded for at in range(len(text) - 2)}
-    return sorted({crc32(each.encode(), seed) >> 1 for each in found})
+    encoded = [text.encode() for text in folded]
+    return sorted(
+        {crc32(each[at : at + 3], seed) >> 1 for each in encoded for at in range(len(each) - 2)}
+    )
 
 
 def column_id(name: str) -> str:

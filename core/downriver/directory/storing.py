@@ -1,0 +1,109 @@
+"""Writes the directory's rows, and leaves alone those that do not change."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select, text
+
+from downriver.directory import terms
+from downriver.directory.entries import Entry
+from downriver.directory.groups import Group
+from downriver.directory.tables import counts, members, names
+from downriver.findings.model import Health
+from downriver.store import bulk
+from downriver.store.columns import among
+
+# A row of `members`.
+_Member = tuple[str, str, str, str]
+
+
+def store_names(db: Connection, ids: Collection[str], entries: Sequence[Entry]) -> None:
+    query = select(names.c.id, names.c.name, names.c.folded, names.c.column_ids)
+    stored = {
+        key: tuple(rest) for key, *rest in db.execute(query.where(among(names.c.id, ids))).all()
+    }
+    if gone := stored.keys() - {entry.id for entry in entries}:
+        db.execute(names.delete().where(among(names.c.id, gone)))
+    column_ids = {name: terms.column_id(name) for name in {c for e in entries for c in e.columns}}
+    rows = []
+    for entry in entries:
+        folded = "\n".join(terms.fold(each) for each in (entry.name, *entry.aliases))
+        own = sorted({column_ids[each] for each in entry.columns})
+        if stored.get(entry.id) != (entry.name, folded, own):
+            rows.append(_name_row(entry.id, entry.type, entry.name, folded, own))
+    known = set(db.scalars(select(names.c.id).where(among(names.c.id, column_ids.values()))))
+    rows += [
+        _name_row(key, terms.COLUMN, name, terms.fold(name), [])
+        for name, key in column_ids.items()
+        if key not in known
+    ]
+    bulk.upsert(db, names, rows)
+    if given_up := {key for *_, own in stored.values() for key in own} - set(column_ids.values()):
+        unused = text("""
+            DELETE FROM directory_names n WHERE id = ANY(CAST(:ids AS uuid[]))
+                AND NOT EXISTS (SELECT FROM directory_names WHERE column_ids @> ARRAY[n.id])""")
+        db.execute(unused, {"ids": list(given_up)})
+
+
+def _name_row(
+    key: str, entry_type: str, name: str, folded: str, column_ids: list[str]
+) -> dict[str, Any]:
+    own = terms.fold(name)
+    return {
+        "id": key,
+        "type": entry_type,
+        "name": name,
+        "folded": folded,
+        "head": own[: terms.INDEXED_LENGTH],
+        "leaf": terms.leaf(own)[: terms.INDEXED_LENGTH],
+        "trigrams": terms.trigrams(entry_type, [folded]),
+        "column_ids": column_ids,
+    }
+
+
+def store_members(db: Connection, ids: Collection[str], entries: Sequence[Entry]) -> None:
+    group_ids = {group: group.id for group in {g for entry in entries for g in entry.groups}}
+    wanted = {
+        (entry.id, group_ids[group], entry.health.value, entry.name[: terms.INDEXED_LENGTH])
+        for entry in entries
+        for group in entry.groups
+    }
+    _replace(db, _members(db, ids), wanted, {key: group for group, key in group_ids.items()})
+
+
+def store_health(db: Connection, health: Mapping[str, Health]) -> None:
+    stored = _members(db, health)
+    _replace(
+        db, stored, {(key, group, health[key].value, name) for key, group, _, name in stored}, {}
+    )
+
+
+def _members(db: Connection, ids: Collection[str]) -> set[_Member]:
+    query = text("SELECT * FROM directory_members WHERE id = ANY(CAST(:ids AS uuid[]))")
+    return set(map(tuple, db.execute(query, {"ids": list(ids)}).all()))
+
+
+def _replace(
+    db: Connection, stored: set[_Member], wanted: set[_Member], new_groups: Mapping[str, Group]
+) -> None:
+    if not (changed := {row[0] for row in wanted ^ stored}):
+        return
+    if stored:
+        db.execute(members.delete().where(among(members.c.id, changed)))
+    fields = members.c.keys()
+    bulk.insert(db, members, [dict(zip(fields, r, strict=True)) for r in wanted if r[0] in changed])
+
+    growth = Counter(row[1:3] for row in wanted)
+    growth.subtract(row[1:3] for row in stored)
+    query = select(counts.c.group_id, *(counts.c[field] for field in Group._fields))
+    known = db.execute(query.where(among(counts.c.group_id, {group for group, _ in growth}))).all()
+    groups = {key: Group._make(rest) for key, *rest in known} | dict(new_groups)
+    steps = [
+        {"group_id": group, "health": health, "count": count, **groups[group]._asdict()}
+        for (group, health), count in growth.items()
+        if count
+    ]
+    added = "count = directory_counts.count + excluded.count"
+    bulk.insert(db, counts, steps, f"ON CONFLICT (group_id, health) DO UPDATE SET {added}")
+    db.execute(counts.delete().where(counts.c["count"] == 0))
