@@ -69,10 +69,10 @@ def token_store(
     folder: Path | None, *, may_be_new: bool = False
 ) -> Iterator[OnServer | InDatabase]:
     settings = Settings.from_environment()
-    if not (settings.database_url or folder) and _is_about_a_server(settings):
+    if not (folder or settings.database_url) and _is_about_a_server(settings):
         yield OnServer(Client.from_environment())
         return
-    home, url = (folder or settings.home).expanduser(), settings.database_url
+    home, url = (folder or settings.home).expanduser(), None if folder else settings.database_url
     if not (url or may_be_new or os.path.lexists(home / "postgres")):
         raise DownriverError(
             f"{home} holds no database. Give --home, DOWNRIVER_DATABASE_URL or DOWNRIVER_URL."

@@ -43,6 +43,8 @@ class YamlFile:
     _index: dict[int, dict[str, tuple[yaml.Node, yaml.Node]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
+    # For readers, to keep what they have looked up in it.
+    lookups: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     _grown: int = field(default=0, init=False, repr=False, compare=False)
 
     def grow(self, characters: int) -> int:

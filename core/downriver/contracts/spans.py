@@ -13,6 +13,8 @@ _SPELLINGS = {
     365 * 86400: "y yr yrs year years",
 }
 UNIT_SECONDS = {unit: seconds for seconds, units in _SPELLINGS.items() for unit in units.split()}
+# Times beyond it would not fit a date.
+LONGEST_SECONDS = 100 * UNIT_SECONDS["y"]
 
 
 def span(length: timedelta | Decimal | float) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
@@ -19,8 +20,10 @@ from downriver.lineage.owners import Owners
 from downriver.lineage.steps import Direction
 
 _CSV_COLUMNS = ("kind", "namespace", "name", "depth", "via", "columns", "owners", "health")
-# A spreadsheet runs a cell that starts with one of these.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# Where a spreadsheet may see a formula start. By its locale, it also splits at ; or a tab.
+_FORMULA_START = re.compile(
+    r"""^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=(?:[^\S\t\r\n]|")*+[-=+@\uff0d\uff1d\uff0b\uff20])"""
+)
 
 
 def impact_view(
@@ -73,4 +76,4 @@ def _cell(value: Any) -> str:
     text = (
         "; ".join(value) if isinstance(value, list | tuple) else "" if value is None else str(value)
     )
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return _FORMULA_START.sub("'", text)

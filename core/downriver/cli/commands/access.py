@@ -11,13 +11,11 @@ import click
 from downriver.access.scopes import Scope
 from downriver.cli.client import Client
 from downriver.cli.commands.contract.table import print_table
+from downriver.cli.database import home_option
 from downriver.cli.output import print_json
 from downriver.cli.token_stores import token_store
 from downriver.wording import moment
 
-_home = click.option(
-    "--home", "folder", type=click.Path(path_type=Path), help="The home of `downriver up`."
-)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -46,7 +44,7 @@ def token() -> None:
     multiple=True,
     help="Let it send events only for the jobs there. May be repeated.",
 )
-@_home
+@home_option
 def create(
     name: str, scopes: tuple[str, ...], namespaces: tuple[str, ...], folder: Path | None
 ) -> None:
@@ -62,7 +60,7 @@ def create(
 
 @token.command("list")
 @_json
-@_home
+@home_option
 def list_tokens(as_json: bool, folder: Path | None) -> None:
     """List the tokens, without their secrets."""
     with token_store(folder) as store:
@@ -77,7 +75,7 @@ def list_tokens(as_json: bool, folder: Path | None) -> None:
 
 @token.command()
 @click.argument("reference", metavar="ID_OR_NAME")
-@_home
+@home_option
 def revoke(reference: str, folder: Path | None) -> None:
     """Revoke a token and end its sessions. Revoking the last does not open the server."""
     with token_store(folder) as store:

@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 
 from downriver.access.loopback import HOW_TO_MAKE_A_TOKEN, is_loopback
 from downriver.access.tokens import tokens_are_required
+from downriver.cli.options import config_option
 from downriver.cli.processes import stack
 from downriver.cli.processes.everything import start_everything
 from downriver.cli.processes.home import Home
@@ -28,19 +29,13 @@ _host = click.option(
     help="Address to listen on. Beyond loopback, a token must exist.",
 )
 _port = click.option("--port", default=5000, type=click.IntRange(0, 65535), show_default=True)
-_config = click.option(
-    "--config",
-    "config_file",
-    type=click.Path(path_type=Path),
-    help="Default: DOWNRIVER_CONFIG, or ./downriver.yml if it is there.",
-)
 
 
 @click.command()
 @_host
 @_port
 @click.option("--home", "folder", type=click.Path(path_type=Path), help="Where the data is kept.")
-@_config
+@config_option
 def up(host: str, port: int, folder: Path | None, config_file: Path | None) -> None:
     """Migrate, then run the server, a worker and the scheduler until stopped.
 
@@ -86,7 +81,7 @@ def up(host: str, port: int, folder: Path | None, config_file: Path | None) -> N
 @_host
 @_port
 @click.option("--workers", default=1, type=click.IntRange(1), help="HTTP processes. Default: 1.")
-@_config
+@config_option
 def server(host: str, port: int, workers: int, config_file: Path | None) -> None:
     """Run the HTTP API and the projector. Needs DOWNRIVER_DATABASE_URL."""
     settings, environment = _settings(config_file)
@@ -110,7 +105,7 @@ def server(host: str, port: int, workers: int, config_file: Path | None) -> None
     type=click.Choice(["scans", "alerts"]),
     help="Take only this queue's work. Default: both.",
 )
-@_config
+@config_option
 def worker(queues: tuple[str, ...], config_file: Path | None) -> None:
     """Run a Celery worker. Needs DOWNRIVER_DATABASE_URL and DOWNRIVER_BROKER_URL."""
     settings, environment = _settings(config_file)
@@ -124,7 +119,7 @@ def worker(queues: tuple[str, ...], config_file: Path | None) -> None:
 
 
 @click.command()
-@_config
+@config_option
 def scheduler(config_file: Path | None) -> None:
     """Wake the workers when work is due. Needs DOWNRIVER_DATABASE_URL and DOWNRIVER_BROKER_URL."""
     settings, environment = _settings(config_file)

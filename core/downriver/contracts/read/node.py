@@ -12,6 +12,7 @@ from downriver.config.yaml_file import YamlFile
 from downriver.config.yaml_limits import LARGEST_YAML
 from downriver.contracts.check import Check, CheckKind
 from downriver.contracts.measures import Malformed, TableRef, Unsupported
+from downriver.contracts.spans import LONGEST_SECONDS
 from downriver.contracts.threshold import Value, as_number
 from downriver.errors import DownriverError
 
@@ -101,6 +102,10 @@ class Node:
     def expand(self, text: str) -> str:
         return _VARIABLE.sub(self._value_of, text)
 
+    def require_an_age(self, seconds: Decimal) -> None:
+        if abs(seconds) > LONGEST_SECONDS:
+            raise self.error("this length of time is more than 100 years")
+
     def error(self, cause: str) -> RuleError:
         return RuleError(self.file.describe(self.location, cause))
 
@@ -140,7 +145,12 @@ class Target:
     def check(self, node: Node, rule: str, kind: CheckKind, **fields: Any) -> Check:
         name = f"{', '.join(self.columns)}: {rule}" if self.columns else rule
         given = {"name": name, "table": self.table, "columns": self.columns, **fields}
-        return Check(kind=kind, line=node.line, **given)
+        check = Check(kind=kind, line=node.line, **given)
+        if kind is CheckKind.FRESHNESS:
+            for threshold in (*check.must, *check.should):
+                for _, seconds in threshold.comparisons():
+                    node.require_an_age(as_number(seconds) or Decimal(0))
+        return check
 
     def skipped(
         self, node: Node, rule: str, reason: str, kind: CheckKind = CheckKind.OTHER

@@ -19,17 +19,23 @@ def physical_name(node: Node) -> str:
     return node["physicalName"].optional_text() or node["name"].text()
 
 
-def find_named(elements: Node, name: str) -> Node | None:
-    for key in ("name", "physicalName", "id"):
-        for element in elements.items():
-            if element[key].prose() == name:
-                return element
+def find_named(
+    elements: Node, name: str, keys: tuple[str, ...] = ("name", "physicalName", "id")
+) -> Node | None:
+    lookups = elements.file.lookups
+    for key in keys:
+        if (place := (elements.location, key)) not in lookups:
+            lookups[place] = {each[key].prose(): each for each in reversed(elements.items())}
+        found: Node | None = lookups[place].get(name)
+        if found:
+            return found
     return None
 
 
 class SchemaIndex:
     def __init__(self, root: Node) -> None:
         self._root = root
+        self._others: dict[str, SchemaIndex] = {}
         self.tables = [TableRef(physical_name(each)) for each in root["schema"].items()]
 
     def resolve(self, node: Node, reference: str) -> Target:
@@ -80,9 +86,10 @@ class SchemaIndex:
         path = self._root.file.path.parent / file
         if "://" in file or not path.is_file():
             raise OutOfReachError(f"It refers to {file}, which is not a file beside this one.")
-        other = read_yaml(path)
-        root = replace(self._root, file=other, value=other.data)
-        target = SchemaIndex(root).resolve(node, reference)
+        if file not in self._others:
+            other = read_yaml(path)
+            self._others[file] = SchemaIndex(replace(self._root, file=other, value=other.data))
+        root, target = self._others[file]._root, self._others[file].resolve(node, reference)
         schemas = {server["schema"].prose() for server in root["servers"].items()}
         if target.table and len(schemas) == 1:
             return replace(target, table=replace(target.table, schema=schemas.pop() or ""))
@@ -115,5 +122,4 @@ def _key(node: Node, index: SchemaIndex) -> Target:
 
 
 def _with_id(elements: Node, wanted: str) -> Node | None:
-    with_id = (each for each in elements.items() if each["id"].prose() == wanted)
-    return next(with_id, None) or find_named(elements, wanted)
+    return find_named(elements, wanted, ("id", "name", "physicalName"))

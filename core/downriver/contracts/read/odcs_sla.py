@@ -39,6 +39,7 @@ def _sla(node: Node, nowhere: Target, index: SchemaIndex, default: Node) -> Iter
         yield nowhere.skipped(node, written, "Only latency and frequency are enforced.")
         return
     seconds = _seconds(node)
+    node.require_an_age(seconds)
     rule = f"{_ENFORCED[written.lower()]} {span(seconds)}"
     if _ENFORCED[written.lower()] == "frequency":
         seconds *= _JITTER

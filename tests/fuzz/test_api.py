@@ -1,0 +1,52 @@
+"""schemathesis on the OpenAPI document, with ids and names that exist mixed in."""
+
+import pytest
+import schemathesis
+from hypothesis import given
+from hypothesis import strategies as st
+from schemathesis import GenerationMode
+
+from downriver.access.keyring import Keyring, Keys
+from tests.support.filled import fill, known_values
+
+
+@pytest.fixture
+def stays_open(monkeypatch):
+    """Whatever tokens are made and revoked on the way, and although this client has no address."""
+    monkeypatch.setattr("downriver_server.access.guard.require_local", lambda _: None)
+    monkeypatch.setattr(Keyring, "keys", lambda _: Keys(0, False, {}))
+    monkeypatch.setattr("downriver.access.keyring.MAX_AGE_SECONDS", 0)
+
+
+@pytest.mark.usefixtures("stays_open")
+@pytest.mark.timeout(0)
+def test_no_request_is_answered_with_a_server_error(platform, receiver, effort):
+    now = fill(platform, receiver)
+    values, failures, statuses = known_values(platform), {}, set()
+    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", platform.http.application)
+
+    def exercise(operation):
+        @effort(3 if operation.path.endswith("/rebuild") else 6)
+        @given(
+            st.one_of(operation.as_strategy(generation_mode=mode) for mode in GenerationMode),
+            st.randoms(use_true_random=True),
+        )
+        def send(case, chance):
+            for parameters in (case.path_parameters, case.query):
+                for name in sorted(values.keys() & parameters if type(parameters) is dict else ()):
+                    if values[name] and chance.random() < 0.8:
+                        parameters[name] = chance.choice(values[name])
+            status = case.call().status_code
+            statuses.add(status)
+            if status >= 500:
+                failures.setdefault(operation.label, (case.path_parameters, case.query, case.body))
+
+        send()
+
+    for found in schema.get_all_operations():
+        exercise(found.ok())
+    assert failures == {}
+    assert {200, 201, 400, 404} <= statuses
+    # What was stored on the way must not break the stages either.
+    platform.project()
+    platform.work(now)
