@@ -4,11 +4,12 @@ BIN := $(VENV)/bin
 # Programs that scripts/install-programs takes from conda-forge land in .tools.
 export PATH := $(CURDIR)/.tools/node/bin:$(PATH):$(CURDIR)/.tools/conda/bin
 NPM := npm --prefix web --silent
-PACKAGES := web/node_modules/.installed
+PACKAGES := web/node_modules
 UI := server/downriver_server/static/index.html
 QUIETLY := $(MAKE) --silent --no-print-directory
 
-.PHONY: demo ui ui-if-possible ui-types test lint format screenshots bench test-faults test-producers lock
+.PHONY: ui ui-if-possible ui-tools ui-types
+.PHONY: demo test lint format screenshots bench test-faults test-producers lock
 
 demo:
 	@$(QUIETLY) --jobs 2 $(VENV)/.runtime ui-if-possible
@@ -22,14 +23,16 @@ ui:
 ui-if-possible:
 	@{ scripts/has-node && $(QUIETLY) $(UI); } || echo "Going on without the web UI. See docs/ui.md."
 
-# Only tsc, ESLint and editors read the types, so building the UI needs no Python.
-ui-types: $(VENV)/.dev
+ui-tools:
 	@scripts/install-programs node
-	@$(QUIETLY) $(PACKAGES)
+	@$(QUIETLY) $(PACKAGES)/.dev
+
+# Only tsc, ESLint and editors read the types, so building the UI needs no Python.
+ui-types: $(VENV)/.dev ui-tools
 	$(BIN)/python scripts/print_openapi.py > web/openapi.json
 	$(NPM) run types
 
-test: $(VENV)/.dev ui
+test: $(VENV)/.dev ui-tools ui
 	@scripts/install-programs postgres redis-server mariadbd chromium docker-compose
 	$(if $(ARGS),,$(NPM) test)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
@@ -41,12 +44,12 @@ lint: $(VENV)/.dev ui-types
 	$(BIN)/lint-imports
 	$(NPM) run lint
 
-format: $(VENV)/.dev $(PACKAGES)
+format: $(VENV)/.dev ui-tools
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(NPM) run format
 
-screenshots: $(VENV)/.dev ui
+screenshots: $(VENV)/.dev ui-tools ui
 	@scripts/install-programs postgres chromium
 	$(BIN)/python -m tests.ui.screenshots $(ARGS)
 
@@ -82,11 +85,12 @@ $(VENV)/.runtime $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	@touch $@
 
-$(PACKAGES): web/package-lock.json
+# The demo waits only for what builds the UI, and not for what checks it.
+$(PACKAGES)/.runtime $(PACKAGES)/.dev: $(PACKAGES)/.%: web/package-lock.json
 	@echo "Installing the web UI's packages"
-	$(NPM) ci --include=dev --loglevel=error
-	@touch $@
+	$(NPM) ci --prefer-offline --loglevel=error $(if $(filter dev,$*),--include,--omit)=dev
+	@touch $@ $(PACKAGES)/.runtime
 
-$(UI): $(PACKAGES) web/index.html web/vite.config.ts $(shell find web/src ! -name schema.d.ts)
+$(UI): $(PACKAGES)/.runtime web/index.html web/vite.config.ts $(shell find web/src ! -name schema.d.ts)
 	@echo "Building the web UI"
 	$(NPM) run build -- --logLevel warn

@@ -8,6 +8,8 @@ const OTHER = 0.1;
 export interface Tally {
   at: string;
   counts: Map<string, number>;
+  /** Rows whose value was not kept. */
+  other: number;
 }
 
 /** The share of each of a column's commonest values over time. */
@@ -18,18 +20,17 @@ export function ShareChart({ label, tallies }: { label: string; tallies: Tally[]
   const overall = (value: string) => sum(tallies.map(({ counts }) => counts.get(value) ?? 0));
   const named = values.toSorted((a, b) => overall(b) - overall(a)).slice(0, SHADES.length);
 
-  function sharesOf({ counts }: Tally) {
-    const total = sum(counts.values()) || 1;
+  const hasOthers = values.length > named.length || tallies.some(({ other }) => other > 0);
+
+  function sharesOf({ counts, other }: Tally) {
+    const total = sum(counts.values()) + other || 1;
     const shares = named.map((name, rank) => ({
       name,
       share: (counts.get(name) ?? 0) / total,
       opacity: SHADES[rank],
     }));
-    const rest = sum(
-      [...counts].filter(([name]) => !named.includes(name)).map(([, count]) => count),
-    );
-    const other = { name: "Other", share: rest / total, opacity: OTHER };
-    return values.length > named.length ? [...shares, other] : shares;
+    const rest = Math.max(1 - sum(shares.map(({ share }) => share)), 0);
+    return hasOthers ? [...shares, { name: "Other", share: rest, opacity: OTHER }] : shares;
   }
 
   return (

@@ -1,7 +1,7 @@
 import { scaleLinear, scaleUtc } from "d3-scale";
 import { area, line } from "d3-shape";
 import { type KeyboardEvent, useId, useState } from "react";
-import { duration, type Format } from "@/lib/format";
+import { duration, type Format, percent } from "@/lib/format";
 import { clock, DAY, day } from "@/lib/time";
 import { useWidth } from "@/lib/useWidth";
 import styles from "./Chart.module.css";
@@ -21,6 +21,8 @@ interface Props {
 }
 
 const timeOf = ({ at }: { at: string }) => new Date(at).getTime();
+// A period whose rows may still arrive would look like a drop.
+const isSettled = ({ status }: Reading) => status !== "open";
 const isAnomaly = ({ status }: Reading) => status === "failing" || status === "warning";
 
 /** A metric over time, in its expected band, with the points that left it marked. */
@@ -34,7 +36,10 @@ export function TimeChart({ label, readings, format, height = 190 }: Props) {
   const [first, last] = [Math.min(...times), Math.max(...times)];
   const span = first === last ? [first - DAY, last + DAY] : [first, last];
   const x = scaleUtc(span, [MARGIN.left + 6, right - 6]);
-  const axis = valueAxis(readings, { isDuration: format === duration });
+  const axis = valueAxis(readings, {
+    isDuration: format === duration,
+    isShare: format === percent,
+  });
   const y = scaleLinear(axis.domain, [bottom, MARGIN.top]);
   const xOf = (each: { at: string }) => x(timeOf(each));
   const band = area<Reading>(
@@ -83,7 +88,10 @@ export function TimeChart({ label, readings, format, height = 190 }: Props) {
             </text>
           ))}
           <path className={styles.band} d={band(readings) ?? ""} clipPath={`url(#${clip})`} />
-          <path className={styles.line} d={line<Reading>(xOf, (r) => y(r.value))(readings) ?? ""} />
+          <path
+            className={styles.line}
+            d={line<Reading>(xOf, ({ value }) => y(value))(readings.filter(isSettled)) ?? ""}
+          />
           {current && (
             <line
               className={styles.cursor}
@@ -94,7 +102,10 @@ export function TimeChart({ label, readings, format, height = 190 }: Props) {
             />
           )}
           {readings
-            .filter((each) => isAnomaly(each) || each === current || readings.length <= FEW)
+            .filter(
+              (each) =>
+                isAnomaly(each) || !isSettled(each) || each === current || readings.length <= FEW,
+            )
             .map((each, index) => (
               <Dot key={index} reading={each} x={xOf(each)} y={y(each.value)} />
             ))}
@@ -109,7 +120,10 @@ export function TimeChart({ label, readings, format, height = 190 }: Props) {
 
 /** A failure is a diamond and a warning a triangle, so that neither is told by colour alone. */
 function Dot({ reading, x, y }: { reading: Reading; x: number; y: number }) {
-  if (!isAnomaly(reading)) return <circle className={styles.dot} cx={x} cy={y} r={3} />;
+  if (!isAnomaly(reading))
+    return (
+      <circle className={isSettled(reading) ? styles.dot : styles.unsettled} cx={x} cy={y} r={3} />
+    );
   const shape = reading.status === "failing" ? "M0-6.5 6.5 0 0 6.5-6.5 0Z" : "M0-6 6 4.5H-6Z";
   return (
     <path

@@ -1,6 +1,6 @@
-import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
+import { Handle, type Node, type NodeProps, Position, useReactFlow } from "@xyflow/react";
 import clsx from "clsx";
-import { use } from "react";
+import { type FocusEvent, use } from "react";
 import { number } from "@/lib/format";
 import { splitName } from "@/lib/names";
 import { TYPE_ICONS } from "@/ui/icons";
@@ -14,6 +14,7 @@ import styles from "./NodeBox.module.css";
 export type BoxNode = Node<{ node: GraphNode }, "box">;
 
 export function NodeBox({ data: { node } }: NodeProps<BoxNode>) {
+  const reveal = useReveal(node.id);
   const { focusId, focusLabel, selectedId, onSelect } = use(BehaviourContext);
   const { prefix, last } = splitName(node.name);
   const trouble = troubleOf(node);
@@ -21,7 +22,11 @@ export function NodeBox({ data: { node } }: NodeProps<BoxNode>) {
   const isFocus = node.id === focusId;
   const place = node.type === "consumer" ? node.subtype : prefix.slice(0, -1);
   return (
-    <div className={styles.frame} data-tone={lookOf(trouble?.status ?? "unknown").tone}>
+    <div
+      onFocus={reveal}
+      className={styles.frame}
+      data-tone={lookOf(trouble?.status ?? "unknown").tone}
+    >
       <Handle type="target" position={Position.Left} className={styles.handle} />
       {isFocus && focusLabel && <span className={styles.flag}>{focusLabel}</span>}
       <Expander node={node} direction="upstream" />
@@ -55,6 +60,26 @@ export function NodeBox({ data: { node } }: NodeProps<BoxNode>) {
   );
 }
 
+/** Brings a box into view when the keyboard reaches it. */
+function useReveal(id: string) {
+  const flow = useReactFlow();
+  return ({ target }: FocusEvent) => {
+    const [own, view] = [target, target.closest("figure")].map((each) =>
+      each?.getBoundingClientRect(),
+    );
+    if (!own || !view || !target.matches(":focus-visible")) return;
+    if (
+      own.left < view.left ||
+      own.right > view.right ||
+      own.top < view.top ||
+      own.bottom > view.bottom
+    ) {
+      const { x, y, width, height } = flow.getNodesBounds([id]);
+      void flow.setCenter(x + width / 2, y + height / 2, { zoom: flow.getZoom() });
+    }
+  };
+}
+
 function Columns({ names }: { names: string[] }) {
   const rest = names.length - COLUMNS_SHOWN;
   const rows = rest > 1 ? [...names.slice(0, COLUMNS_SHOWN), `and ${rest} more`] : names;
@@ -66,14 +91,16 @@ function Columns({ names }: { names: string[] }) {
 }
 
 function Expander({ node, direction }: { node: GraphNode; direction: Direction }) {
-  const { expansion } = use(BehaviourContext);
+  const { expansion, focusId } = use(BehaviourContext);
   const count = expansion?.countOf(node, direction);
-  if (!expansion || !count) return null;
+  // A job between datasets has no neighbour that they do not offer too.
+  if (!expansion || !count || (node.type === "job" && node.id !== focusId)) return null;
   const label = `Expand ${node.name}: ${number(count)} more ${direction}`;
   return (
     <button
       type="button"
       className={clsx(styles.expander, styles[direction])}
+      data-beside-lines={count < node[direction].total || undefined}
       aria-label={label}
       title={label}
       onClick={() => expansion.onExpand(node, direction)}

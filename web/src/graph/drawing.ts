@@ -3,7 +3,8 @@ import type { Schemas } from "@/api/client";
 import { sentenceCase } from "@/lib/format";
 import type { Tone } from "@/ui/tones";
 
-export type GraphNode = Schemas["GraphNode"];
+/** An incident's cause can be of a kind that no finding has. */
+export type GraphNode = Omit<Schemas["GraphNode"], "kinds"> & { kinds: string[] };
 export type GraphEdge = Schemas["GraphEdge"];
 export type Direction = "upstream" | "downstream";
 
@@ -40,7 +41,11 @@ export function troubleOf(node: GraphNode) {
 
 /** A job that is not shown is replaced by lines from its inputs to its outputs. */
 export function draw(graph: Graph, showsJob: (job: GraphNode) => boolean): Drawing {
-  const nodes = graph.nodes.filter((node) => node.type !== "job" || showsJob(node));
+  const nodes = graph.nodes
+    .filter((node) => node.type !== "job" || showsJob(node))
+    .map((node) =>
+      node.type === "consumer" ? { ...node, state: stateOfInputs(graph, node) } : node,
+    );
   const shown = new Map(nodes.map((node) => [node.id, node]));
   const lines = new Map<string, Line>();
 
@@ -67,6 +72,15 @@ export function draw(graph: Graph, showsJob: (job: GraphNode) => boolean): Drawi
   return { nodes, lines: [...lines.values()] };
 }
 
+const WORST_FIRST = ["bad_data", "not_refreshed", "at_risk"] as const;
+
+/** A consumer is as well as the worst of what it reads. */
+function stateOfInputs({ nodes, edges }: Graph, consumer: GraphNode) {
+  const inputs = edges.filter(({ target }) => target === consumer.id).map(({ source }) => source);
+  const states = nodes.filter(({ id }) => inputs.includes(id)).map(({ state }) => state);
+  return WORST_FIRST.find((state) => states.includes(state)) ?? null;
+}
+
 type Strand = Pick<Line, "tone" | "dashed"> & { input?: string | null; output?: string | null };
 
 function strandsOf(
@@ -83,9 +97,10 @@ function strandsOf(
       dashed: link.type !== "DIRECT",
     }));
   }
-  const isTroubled = (node?: GraphNode) => node && troubleOf(node);
+  const origin = source ?? job;
   const harm = target?.type === "dataset" ? target.state : source?.state;
-  if (!harm || !(isTroubled(source) ?? (source ? undefined : isTroubled(job)))) {
+  const isTraced = source?.columns ?? target?.columns;
+  if (!harm || !origin || !troubleOf(origin) || isTraced) {
     return [{ tone: "neutral", dashed: edge.held_up }];
   }
   return [{ tone: harm === "bad_data" ? "failing" : "warning", dashed: harm !== "bad_data" }];

@@ -3,8 +3,8 @@ import { curveBumpX, line } from "d3-shape";
 import { type Drawing, type End, type GraphNode, troubleOf } from "./drawing";
 
 /** In pixels. NodeBox.module.css gives a box's parts the same heights. */
-const SIZE = { width: 184, head: 46, jobHead: 30, row: 22 };
-const GAP = { betweenRanks: 56, betweenBoxes: 14 };
+const SIZE = { width: 196, head: 46, jobHead: 30, row: 22 };
+const GAP = { betweenRanks: 48, betweenBoxes: 16 };
 const ARROW_ROOM = 2;
 export const COLUMNS_SHOWN = 5;
 
@@ -25,10 +25,10 @@ function heightOf(node: GraphNode): number {
   return headOf(node) + SIZE.row * (columns + (troubleOf(node) ? 1 : 0));
 }
 
-/** Where a line meets a box: at the row of its column, or else at the name. */
-function portOf({ node, y }: Placed, { column }: End): number {
+/** Where a line meets a box: at the row of its column, or else in the middle. */
+function portOf({ node, y, height }: Placed, { column }: End): number {
   const row = Math.min(column ? (node.columns?.indexOf(column) ?? -1) : -1, COLUMNS_SHOWN);
-  return y + (row < 0 ? headOf(node) / 2 : headOf(node) + SIZE.row * (row + 0.5));
+  return y + (row < 0 ? height / 2 : headOf(node) + SIZE.row * (row + 0.5));
 }
 
 /** Left to right in ranks. A line that skips a rank passes between that rank's boxes. */

@@ -5,6 +5,7 @@ test.each([
   ["shop.gold.orders", "shop.gold.", "orders"],
   ["landing/clicks.json", "landing/", "clicks.json"],
   ["landing/clicks/", "landing/", "clicks/"],
+  ["shop.marts.orders.build.run", "shop.marts.", "orders.build.run"],
   ["orders", "", "orders"],
   ["/", "", "/"],
 ])("%s is %j and %j", (name, prefix, last) => {

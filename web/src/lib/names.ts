@@ -4,10 +4,13 @@ export interface Named {
   name: string;
 }
 
+// dbt names a job after its model and then its step, which alone would tell nothing.
+const DBT_STEP = /(\.build)?\.(run|test|seed|snapshot)$/;
+
 /** "shop.gold.orders" is "shop.gold." and "orders". A path splits at its last slash. */
 export function splitName(name: string): { prefix: string; last: string } {
   const separator = name.includes("/") ? "/" : ".";
-  const cut = name.slice(0, -1).lastIndexOf(separator) + 1;
+  const cut = name.replace(DBT_STEP, "").slice(0, -1).lastIndexOf(separator) + 1;
   return { prefix: name.slice(0, cut), last: name.slice(cut) };
 }
 

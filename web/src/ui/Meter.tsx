@@ -24,6 +24,6 @@ export function Meter({
 
 export function HealthScore({ score }: { score: number | null }) {
   if (score === null) return <Faint>–</Faint>;
-  const tone = score >= 90 ? "ok" : score > 60 ? "warning" : "failing";
+  const tone = score >= 90 ? "neutral" : score > 60 ? "warning" : "failing";
   return <Meter share={score / 100} tone={tone} text={String(score)} />;
 }

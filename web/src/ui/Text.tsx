@@ -48,6 +48,7 @@ export function Name({ name }: { name: string }) {
   return (
     <span className={styles.name}>
       <span>{prefix}</span>
+      <wbr />
       {last}
     </span>
   );
@@ -88,6 +89,10 @@ export function Place({ of }: { of: { dataset: Named | null; job: Named | null }
 
 export function Owners({ owners }: { owners: string[] }) {
   return owners.length ? owners.join(", ") : <Faint>No owner</Faint>;
+}
+
+export function OwnedBy({ owners }: { owners: string[] }) {
+  return <span>{owners.length ? `Owned by ${owners.join(", ")}` : "No owner"}</span>;
 }
 
 export function Time({ at, absolute = false }: { at: string | null; absolute?: boolean }) {

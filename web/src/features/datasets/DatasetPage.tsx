@@ -9,7 +9,7 @@ import { Page } from "@/ui/Page";
 import { Loaded } from "@/ui/States";
 import { Status } from "@/ui/Status";
 import { Tabs } from "@/ui/Tabs";
-import { Name, Owners, Time } from "@/ui/Text";
+import { Name, OwnedBy, Time } from "@/ui/Text";
 import { About } from "./About";
 import { Columns } from "./Columns";
 import { Health } from "./Health";
@@ -30,10 +30,8 @@ function DatasetView({ dataset }: { dataset: Dataset }) {
   const summary = (
     <>
       <Status value={health} pill />
-      {health_score !== null && <span>Score {health_score}</span>}
-      <span>
-        <Owners owners={owners} />
-      </span>
+      {health_score !== null && <span>Health score {health_score}</span>}
+      <OwnedBy owners={owners} />
       {(dropped_at ?? last_written_at) && (
         <span>
           {dropped_at ? "Dropped" : "Written"} <Time at={dropped_at ?? last_written_at} />

@@ -1,6 +1,9 @@
+import { CircleX, Clock } from "lucide-react";
 import { api, type Schemas } from "@/api/client";
 import { HealthFilters, useHealthFilters } from "@/features/findings/HealthFilters";
+import { withQuery } from "@/lib/paths";
 import { usePaging } from "@/lib/usePaging";
+import { LinkButton } from "@/ui/Button";
 import { Card } from "@/ui/Card";
 import { HealthScore } from "@/ui/Meter";
 import { Page } from "@/ui/Page";
@@ -33,8 +36,19 @@ export function DatasetsPage() {
   const query = api.useQuery("get", "/api/v1/datasets", {
     params: { query: { ...filters, ...paging.query } },
   });
+  const { team } = filters;
+  const shortcuts = (
+    <>
+      <LinkButton to={withQuery("/datasets", { health: "failing", team })} icon={CircleX}>
+        Failing now
+      </LinkButton>
+      <LinkButton to={withQuery("/datasets", { kind: "freshness", team })} icon={Clock}>
+        Stale now
+      </LinkButton>
+    </>
+  );
   return (
-    <Page title="Datasets">
+    <Page title="Datasets" actions={shortcuts}>
       <HealthFilters />
       <Card flush>
         <PagedTable

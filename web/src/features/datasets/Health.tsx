@@ -2,6 +2,8 @@ import { api, type Schemas } from "@/api/client";
 import { FindingList } from "@/features/findings/FindingList";
 import { KnownProblems } from "@/features/incidents/KnownProblems";
 import { MetricSwitcher } from "@/features/metrics/MetricSwitcher";
+import { isInterval } from "@/features/metrics/readings";
+import type { Series } from "@/features/metrics/useMetric";
 import { Card } from "@/ui/Card";
 import { Halves } from "@/ui/Layout";
 import { Loaded } from "@/ui/States";
@@ -18,7 +20,7 @@ const VOLUME = [
   "bytes_written",
   "total_bytes",
 ];
-const DISTRIBUTION = ["mean", "null_share", "categories", "distinct_count"];
+const DISTRIBUTION = ["mean", "null_share", "categories", "distinct_count", "p50", "p95", "p05"];
 const FINDINGS = 8;
 
 export function Health({ dataset }: { dataset: Dataset }) {
@@ -52,25 +54,28 @@ function Pillars({ dataset, measured }: { dataset: Dataset; measured: Schemas["M
     !!findings.data?.items.some(
       (each) => !each.resolved_at && each.metric === metric && each.column === column,
     );
+  // Scans see far fewer writes than events do.
+  const hasWrites = measured.some(
+    ({ metric, origin }) => isInterval(metric) && origin === "events",
+  );
+  const seriesOf = ({ metric, column }: Schemas["Metric"]): Series => ({
+    subject: { type: "dataset", id: dataset.id },
+    metric,
+    column,
+    origin: hasWrites && isInterval(metric) ? "events" : undefined,
+  });
   const choices = (metrics: string[]) =>
-    [
-      ...measured.filter(
-        (each) =>
-          isWrong(each) && (metrics === DISTRIBUTION ? each.column : metrics.includes(each.metric)),
-      ),
-      ...metrics.flatMap((metric) => measured.filter((each) => each.metric === metric)),
-    ].map(({ metric, column }) => ({
-      subject: { type: "dataset", id: dataset.id } as const,
-      metric,
-      column,
-    }));
+    metrics
+      .flatMap((metric) => measured.filter((each) => each.metric === metric))
+      .toSorted((a, b) => Number(isWrong(b)) - Number(isWrong(a)))
+      .map(seriesOf);
   return (
     <Loaded query={findings}>
       {() => (
         <Halves>
           <MetricSwitcher
             title="Freshness"
-            choices={choices(FRESHNESS)}
+            choices={choices(hasWrites ? FRESHNESS : FRESHNESS.toReversed())}
             empty="It has not been written often enough to show a rhythm."
           />
           <MetricSwitcher

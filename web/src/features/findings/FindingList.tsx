@@ -34,11 +34,11 @@ export function FindingList({ filters, empty, limit = 8 }: Props) {
 
 interface ItemProps {
   finding: Schemas["Finding"];
-  namesPlace?: boolean;
-  namesIncident?: boolean;
+  namesPlace: boolean;
+  namesIncident: boolean;
 }
 
-export function FindingItem({ finding, namesPlace = true, namesIncident = true }: ItemProps) {
+function FindingItem({ finding, namesPlace, namesIncident }: ItemProps) {
   const { kind, level, message, since, resolved_at, incident_id } = finding;
   const detail = (
     <>

@@ -13,7 +13,10 @@ export function Actions({ incident }: { incident: Incident }) {
   const acknowledge = api.useMutation("post", "/api/v1/incidents/{incident_id}/acknowledge");
   if (incident.state === "resolved") return null;
   const { dataset, job } = incident.root_cause;
-  const anomaly = incident.findings.find(({ metric, resolved_at }) => metric && !resolved_at);
+  // Only a detector can be told that it was wrong, and only about what leads the incident.
+  const anomaly = incident.findings.find(
+    ({ id, metric, resolved_at }) => id === incident.evidence.finding_id && metric && !resolved_at,
+  );
   return (
     <>
       {incident.state === "open" && (

@@ -7,9 +7,12 @@ import { Faint, NameLink, Owners, Place, Time } from "@/ui/Text";
 import styles from "./Cause.module.css";
 import type { Incident } from "./incident";
 
+// An alert lists the symptoms among its evidence. This page has a list of its own for them.
+const SYMPTOM = /^((Also|Downstream of it), at |It explains \d)/;
+
 /** The root cause in words, beside whatever shows it. */
 export function Cause({ incident, children }: { incident: Incident; children: ReactNode }) {
-  const { kind, dataset, column, job, since, evidence, runners_up } = incident.root_cause;
+  const { kind, dataset, column, job, since, message, evidence, runners_up } = incident.root_cause;
   const facts = {
     Kind: <strong>{sentenceCase(kind)}</strong>,
     Dataset: dataset && <NameLink of={dataset} type="dataset" />,
@@ -25,8 +28,10 @@ export function Cause({ incident, children }: { incident: Incident; children: Re
       </Stack>
     ),
   };
-  // The first sentence is the page's title, unless that had to be cut short.
-  const reasons = evidence.filter((sentence) => sentence !== `${incident.title}.`);
+  const isShownWhole = message === `${incident.title}.` || incident.evidence.error?.text;
+  const reasons = evidence.filter((sentence) =>
+    sentence === message ? !isShownWhole : !SYMPTOM.test(sentence),
+  );
   return (
     <Card title="Root cause">
       <div className={styles.cause}>

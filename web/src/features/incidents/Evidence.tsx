@@ -1,10 +1,10 @@
 import { Link } from "react-router";
-import type { Schemas } from "@/api/client";
+
 import { SchemaDiff } from "@/features/datasets/SchemaDiff";
-import { describeMetric } from "@/features/metrics/catalog";
-import { BandLegend, MetricChart } from "@/features/metrics/MetricChart";
+import { isInterval } from "@/features/metrics/readings";
 import { paths } from "@/lib/paths";
 import { Code, Diff } from "@/ui/Code";
+import { Chart } from "./Chart";
 import { Exhibit } from "./Exhibit";
 import { FailedChecks } from "./FailedChecks";
 import type { Incident } from "./incident";
@@ -12,6 +12,8 @@ import type { Incident } from "./incident";
 export function Evidence({ incident }: { incident: Incident }) {
   const { metric, schema_change, code_diff, error } = incident.evidence;
   const { kind, dataset } = incident.root_cause;
+  // That nothing has been written since a failure needs no chart.
+  const isImplied = metric && error && isInterval(metric.metric);
   return (
     <>
       {code_diff && (
@@ -32,29 +34,7 @@ export function Evidence({ incident }: { incident: Incident }) {
       {dataset && ["check_failed", "sla_breached"].includes(kind) && (
         <FailedChecks datasetId={dataset.id} />
       )}
-      {metric && <Chart incident={incident} charted={metric} />}
+      {metric && !isImplied && <Chart incident={incident} charted={metric} />}
     </>
-  );
-}
-
-function Chart({ incident, charted }: { incident: Incident; charted: Schemas["ChartedMetric"] }) {
-  const { finding_id, dataset_id, job_id, metric, column } = charted;
-  const finding = incident.findings.find(({ id }) => id === finding_id);
-  const place = [(finding?.dataset ?? finding?.job)?.name, column].filter(Boolean).join(".");
-  const { label } = describeMetric(metric);
-  const subject = dataset_id
-    ? ({ type: "dataset", id: dataset_id } as const)
-    : ({ type: "job", id: job_id ?? "" } as const);
-  const { code_diff, schema_change, error } = incident.evidence;
-  return (
-    <Exhibit
-      title={place ? `${label}: ${place}` : label}
-      note={metric !== "categories" && <BandLegend />}
-    >
-      <MetricChart
-        series={{ subject, metric, column, writerId: dataset_id && job_id }}
-        height={(code_diff ?? schema_change ?? error) ? 150 : 220}
-      />
-    </Exhibit>
   );
 }

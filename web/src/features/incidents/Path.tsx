@@ -2,35 +2,45 @@ import { Waypoints } from "lucide-react";
 import { useMemo } from "react";
 import { useNavigate } from "react-router";
 import { api } from "@/api/client";
-import { draw, troubleOf } from "@/graph/drawing";
+import { draw, type GraphNode, troubleOf } from "@/graph/drawing";
 import { Legend } from "@/graph/Legend";
 import { LineageGraph } from "@/graph/LineageGraph";
 import { paths } from "@/lib/paths";
+import { useIsNarrow } from "@/lib/useIsNarrow";
 import { LinkButton } from "@/ui/Button";
 import { Card } from "@/ui/Card";
 import { Empty, Loaded } from "@/ui/States";
 import type { Incident } from "./incident";
+import { PathList } from "./PathList";
 
 const NODES = 14;
 
 export function Path({ incident }: { incident: Incident }) {
   const navigate = useNavigate();
+  const isNarrow = useIsNarrow();
   const query = api.useQuery("get", "/api/v1/incidents/{incident_id}/graph", {
     params: { path: { incident_id: incident.id }, query: { limit: NODES } },
   });
   const { dataset, job, kind } = incident.root_cause;
+  const { resolved_at } = incident;
   const liesInJob = job && (!dataset || kind === "code_change" || kind.startsWith("run_"));
   const causeId = liesInJob ? job.id : dataset?.id;
-  const drawing = useMemo(
-    () => query.data && draw(query.data, (each) => each.id === causeId || !!troubleOf(each)),
-    [query.data, causeId],
-  );
+  const drawing = useMemo(() => {
+    if (!query.data) return undefined;
+    // A change of code raises no finding on its job, which must not look well here.
+    const nodes = query.data.nodes.map((node): GraphNode =>
+      node.id === causeId && kind === "code_change" && !resolved_at
+        ? { ...node, health: "failing", kinds: [kind] }
+        : node,
+    );
+    return draw({ ...query.data, nodes }, (each) => each.id === causeId || !!troubleOf(each));
+  }, [query.data, causeId, kind, resolved_at]);
   if (!causeId) return null;
 
   const explorer = dataset ? paths.lineage("dataset", dataset.id) : paths.lineage("job", causeId);
   const actions = (
     <>
-      {drawing && <Legend drawing={drawing} />}
+      {drawing && !isNarrow && <Legend drawing={drawing} />}
       <LinkButton to={explorer} icon={Waypoints}>
         Explore
       </LinkButton>
@@ -39,20 +49,21 @@ export function Path({ incident }: { incident: Incident }) {
   return (
     <Card title="From cause to symptoms" actions={actions} flush>
       <Loaded query={{ ...query, data: drawing }}>
-        {(drawing) =>
-          drawing.nodes.length ? (
+        {(drawing) => {
+          if (!drawing.nodes.length)
+            return <Empty>Its root cause is no longer in the graph.</Empty>;
+          if (isNarrow) return <PathList nodes={drawing.nodes} causeId={causeId} />;
+          return (
             <LineageGraph
               label="The path from the root cause to its symptoms"
               drawing={drawing}
-              maxHeight={380}
+              maxHeight={400}
               focusId={causeId}
               focusLabel="Root cause"
               onSelect={({ type, id }) => void navigate(paths[type](id))}
             />
-          ) : (
-            <Empty>Its root cause is no longer in the graph.</Empty>
-          )
-        }
+          );
+        }}
       </Loaded>
     </Card>
   );

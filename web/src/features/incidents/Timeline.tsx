@@ -25,7 +25,7 @@ export function Timeline({ incident }: { incident: Incident }) {
               </span>
               <Time at={at} absolute />
             </header>
-            {text !== `${incident.title}.` && text && <p>{text}</p>}
+            {text && text !== incident.root_cause.message && <p>{text}</p>}
           </li>
         ))}
       </ol>

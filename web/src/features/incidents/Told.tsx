@@ -17,7 +17,7 @@ export function Told({ incident: { alerts } }: { incident: Incident }) {
               mark={
                 <StatusIcon value={delivered_at ? "delivered" : error ? "failing" : "waiting"} />
               }
-              end={<Time at={delivered_at ?? created_at} absolute />}
+
               detail={
                 <>
                   <span>
@@ -26,6 +26,7 @@ export function Told({ incident: { alerts } }: { incident: Incident }) {
                       : `${sentenceCase(type.replace(".", " "))}.`}
                   </span>
                   {!delivered_at && error && <span>Not delivered: {error}</span>}
+                  <Time at={delivered_at ?? created_at} absolute />
                 </>
               }
             >

@@ -1,5 +1,5 @@
 import { api, type Schemas } from "@/api/client";
-import { bytes, compact, duration, type Format, number, optional, percent } from "@/lib/format";
+import { bytes, compact, duration, type Format, number, optional } from "@/lib/format";
 import { oneOf, useUrlState } from "@/lib/useUrlState";
 import { Card } from "@/ui/Card";
 import { Segments, Select } from "@/ui/Controls";
@@ -11,7 +11,8 @@ import { NameLink, Owners } from "@/ui/Text";
 const SHOWN = 25;
 const DAYS = ["7", "30", "90"];
 
-const signed: Format = (change) => `${change < 0 ? "−" : "+"}${percent(Math.abs(change))}`;
+const signed: Format = (change) =>
+  new Intl.NumberFormat("en-US", { style: "percent", signDisplay: "exceptZero" }).format(change);
 
 const FIGURES = {
   total_seconds: ["Total time", duration],

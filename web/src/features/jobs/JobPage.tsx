@@ -11,7 +11,7 @@ import { Page } from "@/ui/Page";
 import { Loaded } from "@/ui/States";
 import { Status } from "@/ui/Status";
 import { Tabs } from "@/ui/Tabs";
-import { Name, Owners } from "@/ui/Text";
+import { Name, OwnedBy } from "@/ui/Text";
 import { About } from "./About";
 import { CodeChanges } from "./CodeChanges";
 import { JobTable } from "./JobTable";
@@ -29,10 +29,8 @@ function JobView({ job }: { job: Schemas["JobDetail"] }) {
   const summary = (
     <>
       <Status value={health} pill />
-      <span>
-        <Owners owners={owners} />
-      </span>
-      {parent_id && <Link to={paths.job(parent_id)}>Its parent job</Link>}
+      <OwnedBy owners={owners} />
+      {parent_id && <Link to={paths.job(parent_id)}>Parent job</Link>}
     </>
   );
   const actions = (

@@ -1,8 +1,8 @@
 import { Undo2 } from "lucide-react";
 import { useDataset } from "@/features/datasets/useDataset";
 import { Button } from "@/ui/Button";
-import { Checkbox, Input, Select } from "@/ui/Controls";
-import styles from "./Explorer.module.css";
+import { Checkbox, Select } from "@/ui/Controls";
+import { TimePicker } from "./TimePicker";
 import type { View } from "./view";
 
 export function ViewControls({ view }: { view: View }) {
@@ -15,26 +15,7 @@ export function ViewControls({ view }: { view: View }) {
         checked={showsJobs}
         onChange={({ target }) => change({ jobs: target.checked ? "1" : undefined })}
       />
-      <label className={styles.time}>
-        As of
-        <Input
-          type="datetime-local"
-          max="9999-12-31T23:59"
-          value={at?.slice(0, 16) ?? ""}
-          onChange={({ target }) =>
-            change({ at: target.value && `${target.value}Z` }, { replace: true })
-          }
-        />
-      </label>
-      {at && (
-        <Button
-          variant="quiet"
-          title="The edges are as they were. Health is as it is now."
-          onClick={() => change({ at: undefined })}
-        >
-          Back to now
-        </Button>
-      )}
+      <TimePicker at={at} onChange={(at) => change({ at }, { replace: true })} />
       {expansions.length > 0 && (
         <Button variant="quiet" icon={Undo2} onClick={() => change({ open: undefined })}>
           Collapse

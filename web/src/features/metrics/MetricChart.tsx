@@ -3,7 +3,7 @@ import { ShareChart } from "@/charts/ShareChart";
 import { TimeChart } from "@/charts/TimeChart";
 import { useNow } from "@/lib/useNow";
 import { Card } from "@/ui/Card";
-import { Loaded } from "@/ui/States";
+import { Empty, Loaded } from "@/ui/States";
 import { StatusIcon } from "@/ui/Status";
 import { describeMetric } from "./catalog";
 import styles from "./MetricChart.module.css";
@@ -22,18 +22,14 @@ export function MetricChart({ series, height = 190 }: Props) {
   return (
     <div style={{ minHeight: height }}>
       <Loaded query={useMetric(series)}>
-        {(history) =>
-          series.metric === "categories" ? (
-            <ShareChart label={title} tallies={history.points.map(tallyOf)} />
-          ) : (
-            <TimeChart
-              label={title}
-              readings={readingsOf(history, now)}
-              format={format}
-              height={height}
-            />
-          )
-        }
+        {(history) => {
+          if (series.metric === "categories") {
+            return <ShareChart label={title} tallies={history.points.map(tallyOf)} />;
+          }
+          const readings = readingsOf(history, now);
+          if (!readings.length) return <Empty>There is too little history to draw.</Empty>;
+          return <TimeChart label={title} readings={readings} format={format} height={height} />;
+        }}
       </Loaded>
     </div>
   );
@@ -48,10 +44,16 @@ interface CardProps extends Props {
 export function MetricCard({ title, actions, ...chart }: CardProps) {
   const { label, format } = describeMetric(chart.series.metric);
   const history = useMetric(chart.series).data;
-  const newest = chart.series.metric === "categories" ? undefined : history?.points.at(-1);
-  const note = [title && !actions && label, newest && `latest ${format(newest.value)}`];
+  const newest =
+    chart.series.metric === "categories"
+      ? undefined
+      : history?.points.findLast(({ status }) => status !== "open");
+  const note = [
+    title && title !== label && !actions && label,
+    newest && `Latest: ${format(newest.value)}`,
+  ];
   return (
-    <Card title={title ?? label} note={note.filter(Boolean).join(", ")} actions={actions}>
+    <Card title={title ?? label} note={note.filter(Boolean).join(" · ")} actions={actions}>
       <MetricChart {...chart} />
       {history?.findings
         .filter((finding) => !finding.resolved_at)

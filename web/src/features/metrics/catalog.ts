@@ -10,7 +10,7 @@ const METRICS: Record<string, [label: string, format: Format]> = {
   age_seconds: ["Age of the newest row", duration],
   update_interval_seconds: ["Time between writes", duration],
   null_share: ["Nulls", percent],
-  distinct_count: ["Distinct values", compact],
+  distinct_count: ["Distinct", compact],
   categories: ["Share of each value", compact],
   min: ["Minimum", compact],
   max: ["Maximum", compact],

@@ -3,24 +3,31 @@ import type { Reading } from "@/charts/scales";
 import type { Tally } from "@/charts/ShareChart";
 import { secondsBetween } from "@/lib/time";
 
-const INTERVALS = ["update_interval_seconds", "run_interval_seconds"];
+/** The `detail` of a point of `categories`. */
+interface Categories {
+  counts?: Record<string, number>;
+  other?: number;
+}
+
+export const isInterval = (metric: string) => metric.endsWith("_interval_seconds");
 
 /** An interval that is overdue has no point until it ends, so it is drawn as far as it has got. */
-export function readingsOf(
-  { metric, points, findings }: Schemas["MetricHistory"],
-  now: number,
-): Reading[] {
+export function readingsOf(history: Schemas["MetricHistory"], now: number): Reading[] {
+  const { metric, points, findings } = history;
+  if (!isInterval(metric)) return points;
+  // The first write of all has no interval before it.
+  const ended = points.filter(({ value }, index) => index > 0 || value > 0);
   const last = points.at(-1);
   const overdue = findings.find(({ resolved_at }) => !resolved_at);
-  if (!INTERVALS.includes(metric) || !last || !overdue) return points;
-  const at = new Date(now).toISOString();
+  if (!last || !overdue) return ended;
+  const waiting = { at: new Date(now).toISOString(), value: secondsBetween(last.at, now) };
   return [
-    ...points,
-    { at, value: secondsBetween(last.at, now), status: overdue.level, reason: "Still waiting" },
+    ...ended,
+    { ...waiting, high: last.high, status: overdue.level, reason: "Still waiting" },
   ];
 }
 
 export function tallyOf({ at, detail }: Schemas["Point"]): Tally {
-  const entries = Object.entries(detail ?? {});
-  return { at, counts: new Map(entries.map(([value, rows]) => [value, Number(rows)])) };
+  const { counts = {}, other = 0 } = (detail ?? {}) as Categories;
+  return { at, counts: new Map(Object.entries(counts)), other };
 }

@@ -9,10 +9,17 @@ export interface Series {
   column?: string | null;
   /** Each job that writes a dataset has a series of its own for what it writes. */
   writerId?: string | null;
+  /** By default, the best there is. */
+  origin?: "events";
 }
 
-export function useMetric({ subject, metric, column, writerId }: Series) {
-  const query = { column: column ?? undefined, job_id: writerId ?? undefined, limit: POINTS };
+export function useMetric({ subject, metric, column, writerId, origin }: Series) {
+  const query = {
+    column: column ?? undefined,
+    job_id: writerId ?? undefined,
+    origin,
+    limit: POINTS,
+  };
   const ofDataset = api.useQuery(
     "get",
     "/api/v1/datasets/{dataset_id}/metrics/{metric}",

@@ -1,8 +1,10 @@
 import { keepPreviousData } from "@tanstack/react-query";
+import { Link } from "react-router";
 import { api, type Schemas } from "@/api/client";
-import { FindingItem } from "@/features/findings/FindingList";
+
 import { IncidentList } from "@/features/incidents/IncidentList";
 import { TeamFilter } from "@/features/teams/TeamFilter";
+import { paths } from "@/lib/paths";
 import { useUrlState } from "@/lib/useUrlState";
 import { Card } from "@/ui/Card";
 import { WithAside } from "@/ui/Layout";
@@ -10,7 +12,8 @@ import { Item, List } from "@/ui/List";
 import { HealthScore } from "@/ui/Meter";
 import { Page } from "@/ui/Page";
 import { Empty, Loaded } from "@/ui/States";
-import { NameLink } from "@/ui/Text";
+import { Status } from "@/ui/Status";
+import { NameLink, Place, Time } from "@/ui/Text";
 import { Anomalies, useRange } from "./Anomalies";
 import { Headlines } from "./Headlines";
 
@@ -54,7 +57,7 @@ function Aside({ overview: { slas, worst_datasets } }: { overview: Schemas["Over
       <Card title="SLAs in trouble" flush>
         <List>
           {slas.findings.map((finding) => (
-            <FindingItem key={finding.id} finding={finding} namesPlace={false} />
+            <TroubledSla key={finding.id} finding={finding} />
           ))}
         </List>
         {!slas.findings.length && <Empty>None is breached or at risk.</Empty>}
@@ -70,5 +73,20 @@ function Aside({ overview: { slas, worst_datasets } }: { overview: Schemas["Over
         {!worst_datasets.length && <Empty>No dataset has an open finding.</Empty>}
       </Card>
     </>
+  );
+}
+
+function TroubledSla({ finding }: { finding: Schemas["Finding"] }) {
+  const { kind, since, incident_id } = finding;
+  const detail = (
+    <>
+      <Status value={kind === "sla_at_risk" ? "at_risk" : "breached"} />
+      {incident_id && <Link to={paths.incident(incident_id)}>Incident #{incident_id}</Link>}
+    </>
+  );
+  return (
+    <Item detail={detail} end={<Time at={since} />}>
+      <Place of={finding} />
+    </Item>
   );
 }

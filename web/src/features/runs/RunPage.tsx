@@ -13,7 +13,7 @@ import { Page } from "@/ui/Page";
 import { PagedTable } from "@/ui/Paged";
 import { Empty, Loaded } from "@/ui/States";
 import { Status } from "@/ui/Status";
-import { NameLink, Time } from "@/ui/Text";
+import { Name, NameLink, Time } from "@/ui/Text";
 import { durationOf, RUN } from "./columns";
 
 const CHILD_COLUMNS = [RUN.state, RUN.started, RUN.job, RUN.problem, RUN.took];
@@ -34,13 +34,14 @@ function RunView({ run }: { run: Schemas["RunDetail"] }) {
         Started <Time at={run.started_at} absolute />
       </span>
       <span>Took {durationOf(run)}</span>
-      {run.parent_id && <Link to={paths.run(run.parent_id)}>Its parent run</Link>}
+      {run.parent_id && <Link to={paths.run(run.parent_id)}>Parent run</Link>}
     </>
   );
   return (
     <Page
       title={`A run of ${name}`}
-      parent={{ label: name, to: paths.job(run.job_id), here: run.run_id }}
+      heading={<Name name={name} />}
+      parent={{ label: "All its runs", to: paths.job(run.job_id), here: run.run_id }}
       summary={summary}
     >
       {run.error && (

@@ -15,7 +15,7 @@ import { Compliance } from "./Compliance";
 import { dueAt } from "./deadline";
 import { Violations } from "./Violations";
 
-const DAYS = 90;
+const DAYS = 60;
 
 export function SlaPage() {
   const [{ name = "" }] = useUrlState("name");
@@ -66,7 +66,7 @@ function SlaView({ sla }: { sla: Schemas["Sla"] }) {
         </Figure>
       </Figures>
       {arrival && arrival.path.length > 0 && (
-        <Card title="What it waits for" note={sla.risks.join(" ")} flush>
+        <Card title="What it waits for" flush>
           <List>
             {arrival.path.map((job) => {
               const blocks = job.id === arrival.blocker?.id;
