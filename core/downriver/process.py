@@ -1,5 +1,6 @@
 """How each of Downriver's long-running processes starts and stops."""
 
+import gc
 import logging
 import signal
 import sys
@@ -10,7 +11,14 @@ from contextlib import contextmanager
 from downriver.errors import DownriverError
 from downriver.logs import configure_logging
 
-__all__ = ["CANNOT_RUN", "STOPPING", "child_process", "configure_logging", "start_process"]
+__all__ = [
+    "CANNOT_RUN",
+    "STOPPING",
+    "child_process",
+    "collect_rarely",
+    "configure_logging",
+    "start_process",
+]
 
 # The exit code of a child that would fare no better if it were started again: EX_CONFIG.
 CANNOT_RUN = 78
@@ -27,6 +35,16 @@ def start_process() -> threading.Event:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda *_: threading.Thread(target=STOPPING.set).start())
     return STOPPING
+
+
+def collect_rarely() -> None:
+    """Call it once the imports are done.
+
+    A large answer or batch is many small objects that all die together. By default Python would
+    search them, and every module, for cycles again and again while they are being made.
+    """
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @contextmanager

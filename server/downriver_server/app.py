@@ -17,6 +17,7 @@ from downriver.access.keyring import Keyring
 from downriver.config.load import load_config
 from downriver.config.settings import Settings
 from downriver.logs import configure_logging
+from downriver.process import collect_rarely
 from downriver_server import resources
 from downriver_server.access.guard import register_guard
 from downriver_server.access.headers import with_security_headers
@@ -68,7 +69,9 @@ def create_app(context: Context) -> Flask:
 def from_environment() -> Flask:
     configure_logging("server")
     settings = Settings.from_environment()
-    return create_app(Context(settings.require_database_url(), load_config(settings.config_file)))
+    app = create_app(Context(settings.require_database_url(), load_config(settings.config_file)))
+    collect_rarely()
+    return app
 
 
 def _tolerant(inner: WSGIApplication) -> WSGIApplication:

@@ -103,6 +103,7 @@ def test_lists_are_filtered(shop):
         assert kinds(route, dataset_id=staged) == kinds(route, team="bi") == ["schema_change"]
         assert kinds(route, state="unresolved", severity="high") == ["check_failed"]
         assert kinds(route, state="resolved") == []
+        assert kinds(route, order="severity", limit=1) == ["schema_change", "check_failed"]
 
 
 def test_an_incident_has_its_evidence_its_teams_and_its_path(shop):
@@ -124,8 +125,9 @@ def test_an_incident_has_its_evidence_its_teams_and_its_path(shop):
     graph = shop.get(f"/incidents/{line['id']}/graph")
     assert edges(graph) == {("raw", "stage", "staged"), ("staged", "report", "revenue")}
     assert node(graph, "revenue")["state"] == "not_refreshed"
-    rows = shop.items("/impact-rows", incident_id=line["id"], health="failing", type="dataset")
-    assert [(row["name"], row["state"]) for row in rows] == [("revenue", "not_refreshed")]
+    for start in ({"incident_id": line["id"]}, {"dataset_id": shop.dataset("staged")["id"]}):
+        rows = shop.items("/impact-rows", **start, health="failing", type="dataset")
+        assert [(row["name"], row["state"]) for row in rows] == [("revenue", "not_refreshed")]
 
 
 def test_an_sla_has_its_deadline_and_its_days(shop):
@@ -153,6 +155,14 @@ def test_a_volume_incident_names_the_metric_to_chart(platform):
         f"/datasets/{metric['dataset_id']}/metrics/{metric['metric']}", job_id=metric["job_id"]
     )
     assert (chart["points"][-1]["value"], chart["findings"][0]["id"]) == (3, metric["finding_id"])
+    waits = platform.get(f"/datasets/{metric['dataset_id']}/metrics/update_interval_seconds")[
+        "points"
+    ]
+    assert (waits[1]["high"], waits[-1]["expected"], waits[-1]["high"]) == (
+        None,
+        24 * 3600,
+        26 * 3600,
+    )
 
 
 def test_a_datasets_runs_are_those_of_all_its_names(platform):

@@ -15,7 +15,7 @@ from sqlalchemy.exc import OperationalError
 
 from downriver.config.load import load_config
 from downriver.config.settings import Settings
-from downriver.process import child_process
+from downriver.process import child_process, collect_rarely
 from downriver.store.database import open_engine
 from downriver.store.migrate import require_current
 from downriver.store.pulses import EVERY_SECONDS, Pulse, Role
@@ -63,6 +63,7 @@ def run(queues: list[str], stopping: threading.Event) -> None:
     with suppress(OperationalError):
         require_current(engine)
     places = register_tasks(app, engine, load_config(settings.config_file))
+    collect_rarely()
     consumer = _start_consumer(app, queues, threads)
     try:
         with Pulse(engine, *{Role(f"worker:{queue}") for queue in queues}) as pulse:

@@ -4,6 +4,7 @@ Everything is a median, so past faults bend none of it. Values come on a scale w
 not depend on the level.
 """
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -36,10 +37,16 @@ class Baseline:
         self, times: Sequence[datetime], values: Sequence[float], seasons: Sequence[Season]
     ) -> None:
         self.times = times
+        if min(values) == max(values):
+            # As most null shares are. The fit below would come to just this.
+            self.season, self._span, self._levelled = seasons[0], _SHORT_SPAN, list(values)
+            self.shape = self._first_shape = dict.fromkeys(map(self.season, times), 0.0)
+            self.errors = [0.0] * len(values)
+            return
         # A first shape, against each week's median, serves to choose the season and find the level.
         around_weeks = _less_weekly_median(times, values)
         self.season = _best_season(times, around_weeks, seasons)
-        slots = [self.season(at) for at in times]
+        slots = [*map(self.season, times)]
         self._first_shape = _medians(slots, around_weeks)
         self._levelled = [y - self._first_shape[s] for y, s in zip(values, slots, strict=True)]
 
@@ -80,7 +87,7 @@ def _best_season(
 ) -> Season:
     best, least, errors = seasons[0], float("inf"), list(values)
     for season in seasons:
-        errors = _errors_without_self([season(at) for at in times], values, errors)
+        errors = _errors_without_self([*map(season, times)], values, errors)
         if (total := sum(map(abs, errors))) < _CLEAR_GAIN * least:
             best, least = season, total
     return best
@@ -99,18 +106,28 @@ def _errors_without_self(
             indexes.sort(key=values.__getitem__)
             ordered = [values[index] for index in indexes]
             lower, upper = (len(ordered) - 2) // 2, (len(ordered) - 1) // 2
+            # The median of the others is one of these, by where the value itself stands.
+            below = (ordered[lower + 1] + ordered[upper + 1]) / 2
+            between = (ordered[lower] + ordered[upper + 1]) / 2
+            above = (ordered[lower] + ordered[upper]) / 2
             for rank, index in enumerate(indexes):
-                others = ordered[lower + (rank <= lower)] + ordered[upper + (rank <= upper)]
-                errors[index] = values[index] - others / 2
+                others = below if rank <= lower else between if rank <= upper else above
+                errors[index] = values[index] - others
     return errors
 
 
 def _trailing_medians(values: Sequence[float], span: int) -> list[float]:
     """Of the values before each one. The first few have none, and share their own."""
     start = min(_SHORT_SPAN, len(values))
-    return [median(values[:start])] * start + [
-        median(values[max(index - span, 0) : index]) for index in range(start, len(values))
-    ]
+    window = sorted(values[:start])
+    medians = [median(window)] * start
+    for index in range(start, len(values)):
+        size = len(window)
+        medians.append((window[(size - 1) // 2] + window[size // 2]) / 2)
+        if size == span:
+            window.remove(values[index - span])
+        insort(window, values[index])
+    return medians
 
 
 def _medians(groups: Sequence[int], values: Sequence[float]) -> dict[int, float]:

@@ -38,7 +38,8 @@ class Traits:
 _COUNT = Traits(Quantity.COUNT, min_amount=2)
 _TAIL = Traits(Quantity.LEVEL, min_change=0.5)
 _DURATION = Traits(Quantity.DURATION, min_change=0.3, min_amount=30, falls_matter=False)
-_TRAITS = {
+_LEVEL = Traits(Quantity.LEVEL)
+_TRAITS: dict[str, Traits] = {
     Metric.ROW_COUNT: _COUNT,
     Metric.ROWS_SO_FAR: Traits(Quantity.COUNT, min_change=0.4, min_amount=20),
     Metric.ROWS_WRITTEN: _COUNT,
@@ -59,7 +60,7 @@ _TRAITS = {
 
 
 def traits_of(metric: str) -> Traits:
-    return next((_TRAITS[each] for each in _TRAITS if each == metric), Traits(Quantity.LEVEL))
+    return _TRAITS.get(metric, _LEVEL)
 
 
 class Scale(NamedTuple):

@@ -4,7 +4,18 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, Select, any_, func, literal, or_, select, union
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    any_,
+    case,
+    func,
+    literal,
+    or_,
+    select,
+    union,
+)
 
 from downriver.findings.model import Severity
 from downriver.findings.tables import findings
@@ -48,10 +59,14 @@ class IncidentFilter:
         return found
 
 
-def find_incidents(db: Connection, window: Window, wanted: IncidentFilter) -> Page[Incident]:
-    """Newest first."""
+def find_incidents(
+    db: Connection, window: Window, wanted: IncidentFilter, *, worst_first: bool = False
+) -> Page[Incident]:
+    """Newest first, also within a severity."""
+    weight = case({each.value: -each.rank for each in Severity}, value=incidents.c.severity)
+    order = [weight, incidents.c.id] if worst_first else [incidents.c.id]
     query = select(incidents.c.id).where(*wanted.conditions())
-    page = fetch_page(db, query, [incidents.c.id], window, descending=True)
+    page = fetch_page(db, query, order, window, descending=True)
     found = incidents_by_id(db, [row.id for row in page.items])
     return page.map(lambda row: found[row.id])
 

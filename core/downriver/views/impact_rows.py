@@ -1,6 +1,6 @@
 """An impact as one table of datasets, jobs and consumers, which can be filtered."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from downriver.lineage.neighbours import NodeType
 from downriver.lineage.owners import Owners
 from downriver.lineage.steps import Direction
 from downriver.views.graph.picture import Node
+from downriver.views.harms import harms_done, worst_harm
 
 
 class ImpactRow(NamedTuple):
@@ -72,6 +73,12 @@ def table_of_incident(db: Connection, config: Config, incident_id: str) -> Impac
     assessment = assess(db, config, get_incident(db, incident_id))
     rows = _rows(db, config, assessment.impact, assessment.states)
     return ImpactTable(list(rows), assessment.impact.truncated)
+
+
+def with_states(db: Connection, config: Config, rows: Sequence[ImpactRow]) -> list[ImpactRow]:
+    """For the rows of one page, as the graph has them."""
+    harms = harms_done(db, config, [row.id for row in rows])
+    return [row._replace(state=worst_harm(harms, row.id)) for row in rows]
 
 
 def _rows(

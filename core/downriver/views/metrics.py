@@ -1,6 +1,6 @@
 """A dataset's or job's metrics, each with its band and its findings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from downriver.config.model import Config
 from downriver.config.monitoring import Metric
 from downriver.detectors.auto import READ_POINTS
+from downriver.detectors.cadence import Timetable
 from downriver.errors import NotFoundError
 from downriver.findings.queries import findings_since
 from downriver.judge.anomalies.adjustments import adjustments_of
@@ -75,7 +76,8 @@ def metric_history(
             _absence(subject.name, wanted, list_metrics(db, config, subject_type, subject_id))
         )
     series = min(reversed(fitting), key=lambda each: _BEST_FIRST.index(each.key.origin))
-    reading = Reading(series, subject, replace(subject.tuning(series.key), **tuning))
+    tuned = replace(subject.tuning(series.key), **tuning)
+    reading = Reading(series, subject, tuned)
     if wanted.daily:
         series = daily_points(db, series, wanted.limit)
     shown = range(max(len(series.points) - wanted.limit, 0), len(series.points))
@@ -88,6 +90,9 @@ def metric_history(
         _unjudged(series, index) if wanted.daily else _point(evidence, reading, index)
         for index in shown
     ]
+    if series.key.metric in SCHEDULES and not wanted.daily:
+        waits = _usual_waits(series, shown, tuned.lenience)
+        points = [point | wait for point, wait in zip(points, waits, strict=True)]
     return _described(series) | {"method": reading.method, "points": points, "findings": findings}
 
 
@@ -159,3 +164,15 @@ def _point(evidence: Evidence, reading: Reading, index: int) -> dict[str, Any]:
     if evidence.is_unsettled(series, point.at):
         return shown | asdict(verdict) | {"status": "open", "reason": "its rows may still arrive"}
     return shown | asdict(verdict)
+
+
+def _usual_waits(series: Series, shown: range, lenience: float) -> Iterator[dict[str, float]]:
+    """For each update: when it was due, and when late, by the cadence as it stood before it."""
+    timetable = Timetable(point.at for point in series.points[: shown.start])
+    for point in series.points[shown.start :]:
+        if cadence := timetable.next_update(lenience):
+            ends = {"expected": cadence.due, "high": cadence.deadline}
+            yield {key: (at - cadence.last).total_seconds() for key, at in ends.items()}
+        else:
+            yield {}
+        timetable.add(point.at)

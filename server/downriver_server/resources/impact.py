@@ -13,9 +13,10 @@ from downriver.incidents.harm import Harm
 from downriver.lineage.impact import DEFAULT_LIMIT
 from downriver.lineage.neighbours import NodeType
 from downriver.lineage.steps import Direction
+from downriver.store.paging import page_of_items
 from downriver.views.graph import start_node
 from downriver.views.impact import impact_csv, impact_view, rows_as_csv
-from downriver.views.impact_rows import RowFilter, table_from, table_of_incident
+from downriver.views.impact_rows import RowFilter, table_from, table_of_incident, with_states
 from downriver_server.context import config, reading
 from downriver_server.schemas import (
     NameSchema,
@@ -28,9 +29,10 @@ from downriver_server.schemas import (
     many,
     one,
     optional,
-    page_from,
+    page,
     text,
     texts,
+    window,
     word,
 )
 
@@ -127,7 +129,7 @@ class ImpactRowSchema(NameSchema):
     columns = texts(nullable=True)
     owners = texts()
     health = word(Health)
-    state = word(Harm, "What the incident has done to it.", nullable=True)
+    state = word(Harm, "What the incident, or else any, has done to it.", nullable=True)
 
 
 class ImpactRowsSchema(Schema):
@@ -168,12 +170,14 @@ def get_impact_rows(query: dict[str, Any]) -> Response | dict[str, Any]:
             node = start_node(db, **starts, column=[query["column"]] if query["column"] else ())
             direction = DIRECTIONS[query["direction"]]
             table = table_from(db, config(), node, direction, query["depth"], query["at"])
-    wanted = RowFilter(query["type"], query["health"], query["team"], query["q"])
-    rows = list(filter(wanted.keeps, table.rows))
-    if query["format"] == "csv":
-        cells = (r._asdict() | {"kind": r.type, "via": r.via and r.via.name} for r in rows)
-        return _as_file(rows_as_csv(cells), table.truncated)
-    return page_from(rows, query) | {"total": len(rows), "truncated": table.truncated}
+        wanted = RowFilter(query["type"], query["health"], query["team"], query["q"])
+        rows = list(filter(wanted.keeps, table.rows))
+        if query["format"] == "csv":
+            cells = (r._asdict() | {"kind": r.type, "via": r.via and r.via.name} for r in rows)
+            return _as_file(rows_as_csv(cells), table.truncated)
+        found = page_of_items(rows, window(query))
+        items = found.items if query["incident_id"] else with_states(db, config(), found.items)
+    return page(items, found) | {"total": len(rows), "truncated": table.truncated}
 
 
 def _walk(direction: Direction, query: dict[str, Any]) -> Response:

@@ -44,6 +44,7 @@ _STATES = {each.value: (each,) for each in State} | {"unresolved": UNRESOLVED}
 class IncidentsQuery(PageQuery):
     state = fields.String(load_default=None, validate=validate.OneOf(_STATES))
     severity = any_of(Severity)
+    order = fields.String(load_default="newest", validate=validate.OneOf(["newest", "severity"]))
     team = Team()
     dataset_id = optional("It has a finding in the incident, or is in its blast radius.")
     job_id = optional("It has a finding in the incident.")
@@ -146,7 +147,7 @@ def _find(db: Connection, query: dict[str, Any]) -> Page[Incident]:
         team_subjects=owned_by(query["team"]),
         subject_ids=subject_ids(db, query),
     )
-    return find_incidents(db, window(query), wanted)
+    return find_incidents(db, window(query), wanted, worst_first=query["order"] == "severity")
 
 
 def _act(

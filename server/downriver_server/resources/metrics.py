@@ -1,5 +1,6 @@
 """Metric history, job statistics, and the scans that collect from sources."""
 
+from dataclasses import asdict
 from http import HTTPStatus
 from typing import Any
 
@@ -10,16 +11,18 @@ from downriver.config.monitoring import Method, Metric, Period, Sensitivity
 from downriver.detectors.verdict import Status
 from downriver.errors import NotFoundError
 from downriver.findings.model import Kind, Level
-from downriver.lineage.datasets import get_dataset
+from downriver.lineage.datasets import datasets_by_id, get_dataset
 from downriver.metrics.model import Origin
 from downriver.metrics.scans import list_scans
 from downriver.store.subjects import SubjectType
 from downriver.views.metrics import Wanted, list_metrics, metric_history, source_summaries
 from downriver_server.context import config, reading
 from downriver_server.schemas import (
+    NameSchema,
     PageQuery,
     Time,
     many,
+    one,
     page,
     page_from,
     page_of,
@@ -133,6 +136,7 @@ class SourceSchema(Schema):
 class ScanSchema(Schema):
     source = text()
     dataset_id = text("Null for a scan of the catalog.", nullable=True)
+    dataset = one(NameSchema, nullable=True)
     at = Time(required=True)
     seconds = fields.Float(required=True)
     statements = fields.Integer(required=True)
@@ -195,7 +199,10 @@ def get_scans(query: dict[str, Any]) -> dict[str, Any]:
     with reading() as db:
         main_id = query["dataset_id"] and get_dataset(db, query["dataset_id"]).id
         found = list_scans(db, window(query), query["source"], main_id)
-        return page(found.items, found)
+        named = datasets_by_id(db, {scan.dataset_id for scan in found.items if scan.dataset_id})
+    return page(
+        [asdict(s) | {"dataset": named.get(s.dataset_id or "")} for s in found.items], found
+    )
 
 
 def _history(

@@ -28,8 +28,12 @@ class Reading:
             self.traits = replace(self.traits, min_growth=_ESTIMATE_JUMP)
         self._tuning = tuning or subject.tuning(key)
         self.method = self._tuning.method
-        zone = series.calendar.zone if series.calendar else UTC
-        points = [Point(p.at.astimezone(zone), *p[1:]) for p in series.points]
+        calendar = series.calendar
+        zone = calendar.zone if calendar and calendar.timezone != "UTC" else UTC
+        points = [
+            p if p.at.tzinfo is zone else Point(p.at.astimezone(zone), *p[1:])
+            for p in series.points
+        ]
         new_normals = subject.new_normals(key)
         for since in new_normals:
             points = self._moved_to_new_normal(points, since)

@@ -5,22 +5,13 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from downriver.config.model import Config
-from downriver.findings.model import Severity
 from downriver.findings.queries import health_of, open_kinds
-from downriver.incidents.assess import assess
-from downriver.incidents.harm import Harm
-from downriver.incidents.records import unresolved_reaching
 from downriver.lineage.impact_document import link_document
 from downriver.lineage.neighbours import Around, Neighbour, NodeType
 from downriver.lineage.owners import Owners
 from downriver.lineage.steps import Direction
 from downriver.views.graph.picture import Node, Picture
-
-# Each costs a walk of its blast radius.
-_INCIDENTS_SHOWN = 5
-
-# For each dataset, what each incident has done to it.
-Harms = Mapping[str, Mapping[int, Harm]]
+from downriver.views.harms import Harms, harms_done, worst_harm
 
 
 class _Ends(NamedTuple):
@@ -107,7 +98,7 @@ def _described(
     named = picture.named(nodes)
     health, kinds = health_of(db, named), open_kinds(db, named)
     owners = Owners(db, config).of_all(*ids.values())
-    harms = _harms(picture, config, ids[NodeType.DATASET]) if harms is None else harms
+    harms = harms_done(db, config, ids[NodeType.DATASET]) if harms is None else harms
     return {
         node.id: {
             "type": node.type,
@@ -121,18 +112,8 @@ def _described(
             "owners": owners[node.id],
             "health": health[node.id],
             "kinds": kinds[node.id],
-            "state": min(harms.get(node.id, {}).values(), key=list(Harm).index, default=None),
+            "state": worst_harm(harms, node.id),
             "incident_ids": [str(each) for each in harms.get(node.id, ())],
         }
         for node in nodes
     }
-
-
-def _harms(picture: Picture, config: Config, dataset_ids: Collection[str]) -> Harms:
-    reaching = unresolved_reaching(picture.db, dataset_ids)
-    reaching.sort(key=lambda incident: (Severity(incident.severity).rank, -incident.id))
-    harms: dict[str, dict[int, Harm]] = defaultdict(dict)
-    for incident in reaching[:_INCIDENTS_SHOWN]:
-        for dataset, harm in assess(picture.db, config, incident).states.items():
-            harms[dataset][incident.id] = harm
-    return harms
