@@ -1,5 +1,6 @@
 """Builds the Flask application."""
 
+import json
 import pkgutil
 import re
 from collections.abc import Iterable
@@ -32,7 +33,10 @@ from downriver_server.ui import register_ui
 
 class _Json(DefaultJSONProvider):
     def dumps(self, obj: Any, **kwargs: Any) -> str:
-        return msgspec.json.encode(obj).decode()
+        try:
+            return msgspec.json.encode(obj).decode()
+        except UnicodeEncodeError:  # it repeats half a surrogate pair from the request
+            return json.dumps(msgspec.to_builtins(obj))
 
 
 class _Api(Api):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """Bounds the body of every route but ingest's, before a schema reads it."""
 
-import msgspec
+import json
+
 from flask import Request
 from werkzeug.exceptions import RequestEntityTooLarge
 
@@ -22,7 +23,6 @@ def check_body(asked: Request) -> None:
     if body and asked.is_json:
         check_nesting(body, "The body")
         try:
-            # Python's own parser would take NaN and half a surrogate pair, which no column does.
-            msgspec.json.decode(body)
+            json.loads(body)  # webargs would not catch its error for a number that is too long
         except ValueError as error:
             raise DownriverError(f"The body is not valid JSON: {error}") from error

@@ -23,6 +23,7 @@ IN_THE_CODE = {
     "Nodes": [effort.NODES_FOR_ANY_SQL, effort.NODES_PER_TOKEN],
     "Steps": [effort.STEPS_FOR_ANY_SQL, effort.STEPS_PER_CHARACTER],
     "Processor time": [limits.SQL_CPU_SECONDS],
+    "Memory": [limits.SQL_MEMORY],
     "A YAML file": [yaml_limits.LARGEST_YAML],
     "Values in it": [yaml_limits.MOST_VALUES],
     "Nesting of YAML": [yaml_limits.DEEPEST_YAML],

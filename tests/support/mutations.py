@@ -51,3 +51,14 @@ def _at(value, way):
     for step in way:
         value = value[step]
     return value
+
+
+def with_each_odd_value(original):
+    """Copies in which one part is replaced by an odd value of its type, or one key is added."""
+    for *way, last in _places(original):
+        for odd in ODD_VALUES:
+            if type(odd) is type(_at(original, way)[last]):
+                value = copy.deepcopy(original)
+                _at(value, way)[last] = odd
+                yield value
+    yield from (original | {odd: 1} for odd in ("\x00", "\ud800"))
