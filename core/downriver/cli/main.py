@@ -6,8 +6,6 @@ from importlib import import_module
 import click
 
 from downriver import __version__
-from downriver.errors import DownriverError
-from downriver.logs import report_failure
 
 COULD_NOT_RUN = 2
 
@@ -61,6 +59,10 @@ class _LazyGroup(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> object:
+        # `--help` never gets here, and starts sooner without them.
+        from downriver.errors import DownriverError
+        from downriver.logs import report_failure
+
         try:
             return super().invoke(ctx)
         except DownriverError as error:

@@ -12,16 +12,9 @@ from sqlalchemy.exc import OperationalError, ProgrammingError
 
 from downriver.cli.processes.supervisor import Supervisor
 from downriver.config.model import Config
-from downriver.directory.refresh import schedule_refresh
 from downriver.errors import DownriverError
-from downriver.findings.queries import open_findings
-from downriver.judge.checks.scan import schedule_checks
-from downriver.lineage.registry import configure
-from downriver.metrics.collect import schedule_collection
 from downriver.store import locks, work
 from downriver.store.database import open_engine
-from downriver.upkeep.heartbeat import schedule_heartbeat
-from downriver.upkeep.retention import schedule_retention
 from downriver.wording import first_line
 
 
@@ -60,12 +53,22 @@ def store_at(database_url: str) -> Iterator[Engine]:
 
 
 def apply_graph_rules(engine: Engine, config: Config) -> None:
+    # Imported late, here and below: a worker's supervisor or a backup need not carry them.
+    from downriver.directory.refresh import schedule_refresh
+    from downriver.lineage.registry import configure
+
     with engine.begin() as db:
         configure(db, config)
         schedule_refresh(db)
 
 
 def schedule_work(engine: Engine, config: Config) -> None:
+    from downriver.findings.queries import open_findings
+    from downriver.judge.checks.scan import schedule_checks
+    from downriver.metrics.collect import schedule_collection
+    from downriver.upkeep.heartbeat import schedule_heartbeat
+    from downriver.upkeep.retention import schedule_retention
+
     now = datetime.now(UTC)
     for schedule in (schedule_collection, schedule_checks, schedule_retention, schedule_heartbeat):
         with engine.begin() as db:

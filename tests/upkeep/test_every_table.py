@@ -1,0 +1,31 @@
+"""No table may grow with time unless retention can bound it."""
+
+from tests.support.store import tables_in
+
+EXPIRED_BY = {
+    "events": "declarations events loose_events set_aside_events",
+    "runs": "dataset_reports runs",
+    "metrics": "metric_days metric_points sla_evaluations",
+    "scans": "scans",
+    "incidents": """alert_attempts alerts findings hidden_alerts incident_findings incident_reach
+        incidents probes silences timeline""",
+    "audit": "audit_log",
+}
+GROWS_ONLY_WITH = {
+    "the graph and its changes": """alias_links assertions attributes consumer_inputs consumers
+        datasets dbt_nodes directory_counts directory_members directory_names documents
+        edge_checkpoints edges facets history_starts job_dependencies job_names jobs owner_claims
+        producers schema_versions shapes subject_health""",
+    "the configuration": """check_results check_suites counters metric_series monitor_states
+        source_states source_tables""",
+    "what people enter": "adjustments tokens",
+    "what is under way": "directory_changes pending_events pulses sessions work",
+    "nothing": "alembic_version directory_settings graph_rules log_tally sweeps",
+}
+
+
+def test_each_table_is_expired_or_known_not_to_need_it(db):
+    known = " ".join([*EXPIRED_BY.values(), *GROWS_ONLY_WITH.values()]).split()
+    assert set(tables_in(db)) == set(known), (
+        "Give a new table a sweep, or say here why it needs none"
+    )

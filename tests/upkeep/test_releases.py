@@ -1,0 +1,49 @@
+"""The backup of every release opens in this version, and says what it said then."""
+
+import json
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from downriver import __version__
+from downriver.config.model import Config
+from downriver.ingest.projector import project_pending
+from downriver.ingest.rebuild import rebuild
+from downriver.store.columns import metadata
+from downriver.upkeep.backup import reader_of, restore
+from tests.support.platform import Platform
+from tests.support.release import RELEASES, answer, signed_in
+
+ADVICE = f"Until {__version__} is released, `python -m tests.support.release` writes it anew."
+
+
+def as_far_as(then, now):
+    """An answer without the fields that it has gained since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return {key: as_far_as(then[key], now[key]) for key in then if key in now}
+    if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        return list(map(as_far_as, then, now))
+    return now
+
+
+@pytest.mark.parametrize("version", sorted({"0.1.0", *(f.stem for f in RELEASES.glob("*.dump"))}))
+def test_a_releases_backup(version, warehouse_url):
+    dump, then = (
+        RELEASES / f"{version}.dump",
+        json.loads((RELEASES / f"{version}.json").read_text()),
+    )
+    with closing(Platform(warehouse_url)) as platform:
+        restore(platform.engine, warehouse_url, dump, reader_of(dump))
+        with platform.engine.connect() as db:
+            assert compare_metadata(MigrationContext.configure(db), metadata) == [], ADVICE
+        assert platform.http.get("/api/v1/datasets").status_code == 401
+        signed_in(platform, then["token"]).context.config = Config.model_validate(then["config"])
+        for path, expected in then["answers"].items():
+            assert as_far_as(expected, answer(platform, path)) == expected, f"{path}. {ADVICE}"
+
+        assert project_pending(platform.engine) == 1
+        edges, runs = platform.edges(), platform.runs("build")
+        rebuild(platform.engine)
+        assert (platform.edges(), platform.runs("build")) == (edges, runs)
