@@ -7,7 +7,7 @@ from downriver.alerts.model import Recipient
 from downriver.alerts.muting import Mutes
 from downriver.config.model import Config
 from tests.support.alerting import occasions, recover, told
-from tests.support.events import at
+from tests.support.events import at, run_event
 
 
 def silence(platform, end, start=at(0), **match):
@@ -111,3 +111,18 @@ def test_a_maintenance_window_keeps_to_local_time_across_midnight(db, time, is_h
     now = datetime.fromisoformat(f"2026-{time}").replace(tzinfo=UTC)
     mutes = Mutes(db, config, Facts(severity="high", kind="volume"), now)
     assert bool(mutes.hiding(Recipient("hook", None, "cause", ""))) == is_hidden
+
+
+def test_a_silence_on_an_incident_follows_it_into_the_one_that_absorbs_it(platform, receiver, shop):
+    shop(group_wait="5m")
+    for minute, job in enumerate(["first_reader", "second_reader"], 11):
+        platform.send(run_event(job, "FAIL", at(minute), inputs=["orders"]))
+        platform.work(at(minute))
+    silence(platform, at(60), incident="2")
+    platform.send(run_event("load", "FAIL", at(10)))
+    platform.work(at(13))
+    assert [each["id"] for each in platform.incidents()] == ["1"]
+    platform.work(at(59))
+    assert receiver.requests == []
+    platform.work(at(60))
+    assert occasions(receiver, "ingest") == ["opened"]

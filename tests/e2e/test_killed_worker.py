@@ -2,21 +2,12 @@
 
 import queue
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import UTC, datetime
 
-import psutil
-
 from tests.support.events import run_event
-from tests.support.processes import Running, running_redis
+from tests.support.processes import Running, kill, running_redis
 from tests.support.programs import eventually
-
-
-def kill(process):
-    for each in [*psutil.Process(process.pid).children(recursive=True), process]:
-        with suppress(psutil.NoSuchProcess):
-            each.kill()
-    process.wait()
 
 
 def test_no_alert_is_lost_and_a_repeat_has_the_same_key(tmp_path, postgres, receiver):
@@ -42,7 +33,6 @@ def test_no_alert_is_lost_and_a_repeat_has_the_same_key(tmp_path, postgres, rece
         under_way = [arrived.get(timeout=60) for _ in teams]
         eventually(lambda: len(downriver.items("/alerts")) == 4, "all to be in the outbox")
         (worker,) = [each for each in downriver.processes if "worker" in each.args]
-        downriver.processes.remove(worker)
         kill(worker)
         killed.set()
         assert len(downriver.items("/alerts", state="waiting")) == 4

@@ -129,3 +129,21 @@ def test_lists_hold_twenty_and_totals_count_all(platform, pipeline):
     (incident,) = platform.incidents()
     assert (len(incident["impact"]["datasets"]), incident["totals"]["datasets"]) == (20, 30)
     assert len(platform.get(f"/incidents/{incident['id']}")["impact"]["datasets"]) == 30
+
+
+def test_a_child_that_is_heard_of_after_its_parent_takes_over_the_incident(platform, pipeline):
+    dag = run_event("dag", "FAIL", at(31))
+    pipeline(dag)
+    (before,) = platform.incidents()
+    pipeline(run_event("task", "FAIL", at(30), parent=dag))
+    (after,) = platform.items("/incidents")
+    assert (after["id"], after["state"]) == (before["id"], "open")
+    assert after["root_cause"]["job"]["name"] == "task"
+
+
+def test_a_child_that_fails_in_a_later_run_has_an_incident_of_its_own(platform, pipeline):
+    pipeline(run_event("dag", "FAIL", at(10)))
+    later = run_event("dag", "FAIL", at(31))
+    pipeline(later, run_event("task", "FAIL", at(30), parent=later))
+    assert groups(platform) == [["task"]]
+    assert len(platform.incidents("resolved")) == 1

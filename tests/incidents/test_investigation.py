@@ -18,6 +18,7 @@ from tests.support.events import (
     shop_truth,
 )
 from tests.support.fault_trial import run_trial
+from tests.support.monitoring import DAY, HOUR, ORDERS, TODAY, Monitoring
 from tests.support.simulated_platform import SimulatedPlatform
 
 COPY = "insert into {} select id, {} from {} where id > {}"
@@ -262,3 +263,20 @@ def test_a_contracts_check_is_repeated_upstream(
 def test_a_small_simulated_platform_gets_every_cause_right(platform):
     counts = run_trial(platform, SimulatedPlatform(size=20, seed=0), rounds=3)
     assert counts["right"] == counts["incidents"] == counts["faults"] > 3
+
+
+def test_code_that_changed_before_the_nightly_write_of_a_bad_day_is_its_cause(
+    platform, warehouse_url
+):
+    monitoring = Monitoring(platform.engine, warehouse_url)
+    monitoring.create_orders(until=TODAY - DAY)
+    monitoring.load(TODAY - DAY, 500, scale=100)
+    for days_ago, amount in enumerate(["cents", *["cents / 100"] * 3]):
+        sql, night = f"select {amount} as amount from app", TODAY - days_ago * DAY + 4 * HOUR
+        platform.send(run_event("load", when=night, outputs=[ORDERS], sql=sql))
+    monitoring.configure(TODAY + 5 * HOUR)
+    platform.configure(monitoring.config, TODAY + 5 * HOUR)
+    platform.work(TODAY + 5 * HOUR)
+    (incident,) = platform.incidents()
+    assert [each["kind"] for each in incident["findings"]] == ["distribution"]
+    assert "-select cents / 100 as amount" in incident["root_cause"]["diff"]

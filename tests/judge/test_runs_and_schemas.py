@@ -220,3 +220,19 @@ def test_dropping_a_column_that_was_added_weeks_ago_is_no_revert(judge):
         for d, columns in [(0, "a:int"), (1, "a:int b:int"), (21, "a:int")]
     ]
     assert judge(writes, now=at(1, days=21)) == ["Column b of t was removed."]
+
+
+@pytest.mark.parametrize("batches", [1, 6])
+def test_a_failed_assertion_dates_from_its_first_failure_since_a_pass(judge, db, batches):
+    results = [
+        ("a", False),
+        ("a", True),
+        ("other", False),
+        ("a", False),
+        ("other", False),
+        ("a", False),
+    ]
+    events = [run_event("test", **assertion(*each, at(n))) for n, each in enumerate(results)]
+    for first in range(0, 6, 6 // batches):
+        judge(*events[first : first + 6 // batches], now=at(60))
+    assert {each.rule: each.since for each in open_findings(db)}["a"] == at(3)

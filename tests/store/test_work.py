@@ -60,6 +60,19 @@ def test_a_key_that_crashes_postpones_only_itself(engine, db):
     assert claim(db, NOON + MINUTE).keys == ["bad"]
 
 
+def test_a_batch_that_loses_the_database_is_not_halved_and_is_claimed_again(engine, db):
+    tried = []
+
+    def handle(keys, now):
+        tried.append(keys)
+        with engine.begin() as lost:
+            lost.exec_driver_sql("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    work.mark_due(db, Stage.JUDGE, ["a", "b", "c"], NOON)
+    work.drain(engine, Stage.JUDGE, handle, batch=10, now=NOON)
+    assert tried == [["a", "b", "c"]] == [claim(db, NOON + work.LEASE).keys]
+
+
 def test_a_lease_is_renewed_while_the_work_goes_on(engine, db, monkeypatch):
     monkeypatch.setattr(work, "LEASE", timedelta(milliseconds=100))
 

@@ -13,10 +13,15 @@ from tests.support.programs import eventually
 
 
 class Cluster:
-    def __init__(self, server):
+    def __init__(self, server, settings):
         self.port = server.port
         self.url = server.url
+        self._server, self._settings = server, settings
         self._numbers = itertools.count()
+
+    def start(self):
+        self.process = self._server.launch(**self._settings)
+        eventually(self._server.accepts_connections, "PostgreSQL to start")
 
     def execute(self, sql, database="postgres"):
         with psycopg.connect(self.url(database), autocommit=True) as connection:
@@ -39,10 +44,10 @@ def running_postgres(**settings):
     with tempfile.TemporaryDirectory(prefix="downriver-") as folder:
         server = PrivatePostgres(Path(folder) / "postgres")
         server.initialize()
-        process = server.launch(**settings)
+        cluster = Cluster(server, settings)
         try:
-            eventually(server.accepts_connections, "PostgreSQL to start")
-            yield Cluster(server)
+            cluster.start()
+            yield cluster
         finally:
-            process.send_signal(signal.SIGINT)
-            process.wait()
+            cluster.process.send_signal(signal.SIGINT)
+            cluster.process.wait()

@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -119,20 +119,53 @@ class Running(Questions):
             print(self.log.read_text())
 
 
+def kill(process):
+    """kill -9 for a process and all below it, as when their machine is lost."""
+    parent = psutil.Process(process.pid)
+    # Or it would start its children again, or tell them to stop in good order.
+    parent.suspend()
+    family = [*parent.children(recursive=True), parent]
+    for each in family:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
+    eventually(lambda: not any(map(_is_alive, family)), "the killed to end")
+
+
+def _is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Redis:
+    """It keeps nothing on disk, so it starts empty each time."""
+
+    def __init__(self, folder, command=("redis-server", "--save", "")):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        place = ["--port", str(self.port), "--bind", "127.0.0.1", "--dir", str(folder)]
+        self._command = [program(command[0]), *command[1:], *place]
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
+
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+        eventually(listens, "Redis to start")
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+
+
 @contextmanager
 def running_redis(folder):
     """Yields its URL."""
-    port = free_port()
-    options = ["--port", str(port), "--bind", "127.0.0.1", "--save", "", "--dir", str(folder)]
-    process = subprocess.Popen([program("redis-server"), *options], stdout=subprocess.DEVNULL)
-
-    def listens():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    try:
-        eventually(listens, "Redis to start")
-        yield f"redis://127.0.0.1:{port}/0"
-    finally:
-        process.terminate()
-        process.wait()
+    with Redis(folder) as redis:
+        yield redis.url

@@ -24,11 +24,12 @@ class Facts:
     jobs: Collection[str] = ()
     namespaces: Collection[str] = ()
     tags: Collection[str] = ()
-    incident_id: str | None = None
+    # Its own, and those of the incidents that it absorbed.
+    incident_ids: Collection[str] = ()
 
 
 def facts_about(
-    db: Connection, severity: str, cause: dict[str, Any], incident_id: str | None = None
+    db: Connection, severity: str, cause: dict[str, Any], incident_ids: Collection[int] = ()
 ) -> Facts:
     """`cause` is the `root_cause` of an incident's document."""
     dataset, job = cause["dataset"], cause["job"]
@@ -45,7 +46,7 @@ def facts_about(
         jobs={each.name for each in jobs},
         namespaces={each.namespace for each in subjects},
         tags={tag.casefold() for ids in id_groups if ids for tag in _tags(db, ids)},
-        incident_id=incident_id,
+        incident_ids=set(map(str, incident_ids)),
     )
 
 

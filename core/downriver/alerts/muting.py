@@ -33,7 +33,7 @@ class Mutes:
         self._in_force = list(_maintenance(config, now)) + [
             Mute(f"Silence {each.id} ({each.comment})", each.ends_at, each.match, each.id)
             for each in active_silences(db, now)
-            if not each.match.incident or facts.incident_id in each.match.incident
+            if not each.match.incident or set(each.match.incident) & set(facts.incident_ids)
         ]
 
     def hiding(self, to: Recipient) -> Mute | None:

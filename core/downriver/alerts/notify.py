@@ -25,16 +25,18 @@ from downriver.store import locks, work
 FRESH_EVIDENCE = timedelta(hours=24)
 # A probe that ends makes its incident due. This is for one that never does.
 _PROBE_POLL = timedelta(seconds=15)
+# In a storm, grouping takes the lock between any two batches, and keeps it for seconds.
+_BATCH = 100
 
 
 def notify_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
     def handle(incident_ids: Sequence[str], at: datetime) -> work.NextDue:
         with engine.begin() as db:
             locks.hold(db, locks.Lock.INCIDENTS)
-            next_due = _Notifier(db, config, incident_ids[0], at).run()
-        return {incident_ids[0]: next_due} if next_due else {}
+            again = {each: _Notifier(db, config, each, at).run() for each in incident_ids}
+        return {each: due for each, due in again.items() if due}
 
-    return work.drain(engine, work.Stage.NOTIFY, handle, now=now)
+    return work.drain(engine, work.Stage.NOTIFY, handle, batch=_BATCH, now=now)
 
 
 class _Notifier:
@@ -134,7 +136,7 @@ class _Notifier:
     @cached_property
     def _facts(self) -> Facts:
         whole = self._whole
-        return facts_about(self._db, whole["severity"], whole["root_cause"], whole["id"])
+        return facts_about(self._db, whole["severity"], whole["root_cause"], self._ids)
 
     @cached_property
     def _mutes(self) -> muting.Mutes:

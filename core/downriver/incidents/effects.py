@@ -32,7 +32,7 @@ _ANOMALIES = {Kind.VOLUME, Kind.DISTRIBUTION}
 
 # A scan may notice a cause long after its effect. A run's failure is timed to the second.
 _NOTICED_LATE = timedelta(hours=24)
-_CLOCK_SKEW = timedelta(minutes=5)
+CLOCK_SKEW = timedelta(minutes=5)
 # Bad data shows within a cycle or two. What was bad for longer did not just break something.
 _TAKES_EFFECT_WITHIN = timedelta(days=8)
 
@@ -44,7 +44,7 @@ def likelihood(finding: StoredFinding) -> tuple[bool, int, datetime, int]:
 
 def can_cause(cause: Finding, symptom: Finding) -> bool:
     lead = symptom.since - cause.since
-    slack = _CLOCK_SKEW if cause.kind is Kind.RUN_FAILED else _NOTICED_LATE
+    slack = CLOCK_SKEW if cause.kind is Kind.RUN_FAILED else _NOTICED_LATE
     still_acts = cause.kind in STOPPED or symptom.kind in _DELAYS or lead <= _TAKES_EFFECT_WITHIN
     in_time = lead >= -slack and still_acts
     return symptom.kind in _EFFECTS[cause.kind] and in_time and _is_grave_enough(cause, symptom)

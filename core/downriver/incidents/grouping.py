@@ -72,6 +72,8 @@ def _gather(db: Connection, root: StoredFinding, finding_ids: list[int], now: da
     involved = records.incidents_by_id(db, set(homes.values()))
     if root.id not in homes and (earlier := life_cycle.take_up_again(db, root, now)):
         involved[earlier.id] = earlier
+    if newcomers := [each for each in finding_ids if each not in homes]:
+        involved |= life_cycle.led_by_a_parent_of(db, newcomers)
     if not involved:
         incident_id = life_cycle.open_incident(db, root, now)
     else:

@@ -6,15 +6,18 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
-from downriver.findings.model import Kind
+from downriver.findings.model import Kind, Level
 from downriver.findings.queries import StoredFinding, findings_by_id
 from downriver.incidents import records, timeline
 from downriver.incidents.assess import Assessment, assess
+from downriver.incidents.effects import CLOCK_SKEW
 from downriver.incidents.explanation import Explanation
+from downriver.incidents.last_well import witness_of
 from downriver.incidents.records import Incident, State
 from downriver.incidents.timeline import Entry
 from downriver.lineage.datasets import last_written_by
 from downriver.lineage.failures import came_in_time
+from downriver.lineage.jobs import with_ancestors
 from downriver.store import work
 from downriver.store.subjects import SubjectType
 from downriver.wording import listed
@@ -27,6 +30,7 @@ QUIET_FOR = timedelta(hours=3)
 # How long after a repair its effect may still be on the way downstream.
 _CATCHING_UP = timedelta(hours=2)
 _LATENESS = (Kind.RUN_MISSED, Kind.FRESHNESS)
+_FAIL_A_PARENT = (Kind.RUN_FAILED, Kind.CHECK_FAILED)
 
 
 def open_incident(db: Connection, cause: StoredFinding, now: datetime) -> int:
@@ -43,6 +47,29 @@ def take_up_again(db: Connection, finding: StoredFinding, now: datetime) -> Inci
     if incident.state == State.RESOLVED:
         _reopen(db, incident, finding, now)
     return incident
+
+
+def led_by_a_parent_of(db: Connection, finding_ids: Collection[int]) -> dict[int, Incident]:
+    """The incidents of parent runs whose failure was heard of before that of these children."""
+    children = [
+        (job_id, each.since)
+        for each in findings_by_id(db, finding_ids)
+        if each.kind in _FAIL_A_PARENT and each.level is Level.FAILING
+        if (job_id := witness_of(each))
+    ]
+    if not children:
+        return {}
+    parents = {job_id: with_ancestors(db, [job_id]) - {job_id} for job_id, _ in children}
+    about = records.unresolved_about(db, set().union(*parents.values()))
+    led = {each.cause_id: each for each in records.incidents_by_id(db, about).values()}
+    return {
+        led[lead.id].id: led[lead.id]
+        for lead in findings_by_id(db, led)
+        # Judging has withdrawn it, since the child's failure tells more.
+        if lead.kind is Kind.RUN_FAILED and lead.resolved_at
+        for job_id, since in children
+        if lead.subject_id in parents[job_id] and since <= lead.evidence_at + CLOCK_SKEW
+    }
 
 
 def without_dismissed(

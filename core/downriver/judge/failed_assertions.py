@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from downriver.findings.model import Finding, Kind, Level
 from downriver.findings.queries import open_findings
+from downriver.ingest.run_assertions import failing_since
 from downriver.judge.failed_runs import RETRY_PATIENCE, may_be_retried
 from downriver.judge.rule import Case, Judgement
 from downriver.lineage.assertions import Assertion, assertions_on
@@ -30,7 +31,6 @@ def failed_assertions(case: Case) -> Judgement:
     runs = runs_by_id(case.db, {each.run_id for _, each in failed if each.run_id})
     ancestors = ancestors_of(case.db, runs)
     retrying = {run.id for run in runs if may_be_retried(run, ancestors)}
-    # Only an assertion's newest result is kept, so its finding is what knows when it began.
     began = {each.key: each.since for each in open_findings(case.db, {key for key, _ in failed})}
     for dataset, assertion in failed:
         counts_from = assertion.at + RETRY_PATIENCE
@@ -39,7 +39,8 @@ def failed_assertions(case: Case) -> Judgement:
             judgement.revisit_at(dataset, counts_from)
         elif case.horizon < counts_until:
             finding = _finding(dataset, case.subjects[dataset], assertion)
-            judgement.findings.append(replace(finding, since=began.get(finding.key, finding.since)))
+            since = began.get(finding.key) or failing_since(case.db, assertion)
+            judgement.findings.append(replace(finding, since=since))
             judgement.revisit_at(dataset, counts_until)
     return judgement
 

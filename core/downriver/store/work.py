@@ -17,6 +17,7 @@ from downriver.process import STOPPING
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.tables import work
+from downriver.wording import first_line
 
 log = logging.getLogger(__name__)
 
@@ -130,14 +131,21 @@ def drain(
     deadline = time.monotonic() + DRAIN_SECONDS
     while time.monotonic() < deadline and not STOPPING.is_set():
         at = now or datetime.now(UTC)
-        with engine.begin() as db:
-            held = claim(db, stage, at, batch, LEASE)
-        if not held.keys:
-            break
-        with _renewing(engine, held, at, lease):
-            next_due, failed = _attempt(held, held.keys, handle, at)
-        with engine.begin() as db:
-            release(db, held, next_due, failed=failed)
+        try:
+            with engine.begin() as db:
+                held = claim(db, stage, at, batch, LEASE)
+            if not held.keys:
+                break
+            with _renewing(engine, held, at, lease):
+                next_due, failed = _attempt(held, held.keys, handle, at)
+            with engine.begin() as db:
+                release(db, held, next_due, failed=failed)
+        except OperationalError as error:
+            if not _is_an_outage(error):
+                raise
+            # The lease runs out, and the work is claimed again.
+            log.error("The %s stage lost the database: %s", stage, first_line(str(error.orig)))
+            return 0
         taken += len(held.keys)
     return taken
 
@@ -178,7 +186,9 @@ def _attempt(
     """Halves a batch that fails, so that one bad key postpones only itself."""
     try:
         return handle(keys, now), False
-    except Exception:
+    except Exception as error:
+        if _is_an_outage(error):
+            raise
         if len(keys) == 1:
             log.exception("The %s stage failed on %s and will try again", held.stage, keys[0])
             backoff = min(timedelta(seconds=2 ** min(held.attempts, 10)), LONGEST_BACKOFF)
@@ -187,6 +197,13 @@ def _attempt(
     first, first_failed = _attempt(held, keys[:middle], handle, now)
     second, second_failed = _attempt(held, keys[middle:], handle, now)
     return {**first, **second}, first_failed or second_failed
+
+
+def _is_an_outage(error: Exception) -> bool:
+    """A connection broke, or none could be made, so no key is to blame."""
+    return isinstance(error, OperationalError) and (
+        error.connection_invalidated or not getattr(error.orig, "sqlstate", None)
+    )
 
 
 def claimable(db: Connection, now: datetime, at_most: int) -> dict[Stage, int]:

@@ -49,6 +49,21 @@ def test_a_failure_upstream_is_announced_with_its_blocker_and_withdrawn(play, pl
     assert play(2, run("load", 1.5, 2)) == []
 
 
+def test_another_slas_jobs_have_no_say_in_a_forecast(play, platform):
+    checks = [{"type": "freshness", "max_age_hours": 100}]
+    others = {"name": "other", "table": "other", "checks": checks}
+    platform.configure(slas=[*platform.config.slas, others], now=at(0.6))
+    quick_recoveries = [
+        run_event("other", kind, at(hour, day), outputs=["other"])
+        for day in range(-7, 0)
+        for kind, hour in (("FAIL", 1), ("COMPLETE", 1.2))
+    ]
+    play(0.7, quick_recoveries)
+    both = run("load", 1, 1.1, "FAIL"), run("report", 0.8, 0.9, "ABORT", day=-9)
+    (warning,) = play(1.2, *both, [run_event("other", when=at(1), outputs=["other"])])
+    assert "load failed" in warning
+
+
 def test_a_late_start_is_announced_only_once_the_path_no_longer_fits(play):
     assert play(2) == []
 

@@ -33,7 +33,7 @@ slas:
   - name: payments_loaded
     table: raw.payments
     checks:
-      - {type: ready_by, time: "06:00", timezone: "${SHOP_TIMEZONE}"}
+      - {type: ready_by, time: "03:00", timezone: "${SHOP_TIMEZONE}"}
   - name: revenue_report
     table: analytics.daily_revenue
     checks:

@@ -6,7 +6,7 @@
 - days_ago: 26
   table: raw.payments
   error: 'connection to server at "payments-replica", port 5432 failed: Connection refused'
-  reruns: {payments_daily: "07:20", shop: "07:30", finance_export: "07:55"}
+  reruns: {payments_daily: "03:45"}
 
 - days_ago: 17
   table: click_log
@@ -23,7 +23,7 @@
 - days_ago: 5
   table: raw.payments
   error: canceling statement due to conflict with recovery
-  reruns: {payments_daily: "06:25", shop: "06:35", finance_export: "06:58"}
+  reruns: {payments_daily: "03:10"}
 
 # Last night.
 

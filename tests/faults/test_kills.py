@@ -1,0 +1,93 @@
+"""kill -9 for each process in turn, under load. `make test-faults` runs many rounds of it."""
+
+import os
+import random
+import signal
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+
+import psutil
+
+from downriver.store.database import open_engine
+from tests.support.postgres import running_postgres
+from tests.support.processes import Redis, Running, kill
+from tests.support.programs import eventually
+from tests.support.traffic import Traffic
+
+ROUNDS = int(os.environ.get("DOWNRIVER_TEST_FAULT_ROUNDS", "1"))
+
+
+@contextmanager
+def restarting(downriver):
+    """Does what an orchestrator does for a process that ends."""
+    done, exit_codes = threading.Event(), set()
+
+    def watch():
+        while not done.wait(0.1):
+            for ended in [each for each in downriver.processes if each.poll() is not None]:
+                exit_codes.add(ended.returncode)
+                downriver.processes.remove(ended)
+                downriver.start(*ended.args[1:])
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+    # A command that starts while PostgreSQL is away says so, and exits with 2.
+    assert exit_codes - {2} == {-signal.SIGKILL}
+
+
+def strike(victim, downriver, stores):
+    if victim in stores:
+        kill(stores[victim].process)
+        stores[victim].process.wait()
+        stores[victim].start()
+        return
+
+    def find():
+        commands = [psutil.Process(each.pid) for each in list(downriver.processes)]
+        # The projector dies alone, so that the server's supervisor has to start it again.
+        children = [child for each in commands for child in each.children()]
+        names = {victim, f"downriver_server.{victim}"}
+        return next((each for each in commands + children if names & set(each.cmdline())), None)
+
+    def found():
+        with suppress(psutil.NoSuchProcess):
+            return find()
+
+    kill(eventually(found, f"the {victim}"))
+
+
+def test_nothing_acknowledged_is_lost_and_every_alert_arrives(
+    tmp_path, receiver, warehouse_url, platform
+):
+    traffic, chance = Traffic(receiver, warehouse_url), random.Random(1)
+    # The worker first, so that its leases run out while the others have their turn.
+    victims = ["worker", "server", "projector", "scheduler", "redis", "postgres"]
+    with ExitStack() as stack:
+        postgres = stack.enter_context(running_postgres())
+        redis = stack.enter_context(Redis(tmp_path))
+        variables = {"DOWNRIVER_DATABASE_URL": postgres.url(), "DOWNRIVER_BROKER_URL": redis.url}
+        downriver = stack.enter_context(Running(tmp_path, traffic.config, **variables)).separately()
+        stack.enter_context(restarting(downriver))
+        with traffic.sent_to(downriver.url):
+            for round_number in range(ROUNDS):
+                traffic.wait_for_alerts(1)
+                for victim in victims:
+                    traffic.wait_for_events(chance.randint(60, 300 if round_number else 120))
+                    strike(victim, downriver, {"redis": redis, "postgres": postgres})
+                chance.shuffle(victims)
+            traffic.wait_for_events(60)
+        engine = open_engine(postgres.url())
+        stack.callback(engine.dispose)
+        traffic.assert_all_came_of_it(downriver, engine, platform)
+        assert traffic.resent
+        assert traffic.mended
+        downriver.log.unlink()
+    keys = {request.headers["webhook-id"] for request in receiver.requests}
+    print(
+        f"{ROUNDS * len(victims)} kills, {len(traffic.acknowledged)} events, {len(keys)} alerts, "
+        f"{len(receiver.requests) - len(keys)} of them repeated under the same key"
+    )
