@@ -20,8 +20,8 @@ def serve(factory: str, host: str, port: int, workers: int) -> None:
         workers=workers,
         blocking_threads=THREADS,
         respawn_failed_workers=True,
-        # Without it, a client's idle connection keeps a worker alive after a stop.
-        workers_kill_timeout=3,
+        # How long requests may take to finish after SIGTERM. The supervisor waits 25 s.
+        workers_kill_timeout=20,
         # It would warn of more threads than cores, but ours mostly wait for PostgreSQL.
         log_level=LogLevels.error,
         log_dictconfig=NO_HANDLERS_OF_ITS_OWN,

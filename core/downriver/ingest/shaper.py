@@ -5,7 +5,6 @@ its stack. Either costs the child and that one SQL's lineage. The child also run
 while the projector writes the rest of its batch.
 """
 
-import gc
 import os
 import pickle
 import resource
@@ -18,6 +17,7 @@ from contextlib import suppress
 
 from downriver.ingest import limits
 from downriver.ingest.shaping import Shaped, Unshaped, shape_of
+from downriver.process import collect_rarely
 
 _TOO_DEEP = "The SQL is nested too deeply."
 _TOO_COSTLY = "The SQL takes too much time or memory to read."
@@ -91,8 +91,7 @@ def _serve() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     with suppress(ValueError):  # a lower limit stands
         resource.setrlimit(resource.RLIMIT_DATA, (limits.SQL_MEMORY, limits.SQL_MEMORY))
-    gc.freeze()
-    gc.set_threshold(50_000)
+    collect_rarely()
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             signal.alarm(_IDLE_SECONDS)
