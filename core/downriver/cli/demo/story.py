@@ -37,6 +37,7 @@ _CUT_OFF = f"""
         order by md5(id::text) offset {_PARTIAL_ORDERS})"""
 # History ends a little early, so that what it left waiting is due when the workers start.
 _HANDOVER = timedelta(seconds=5)
+_WITHOUT_WAITING_FOR_THE_DISK = "?options=-csynchronous_commit%3Doff"
 
 
 class Story:
@@ -86,7 +87,7 @@ def playing(supervisor: Supervisor, home: Home, address: Address, inbox: Inbox) 
     with psycopg.connect(variables["SHOP_URL"], autocommit=True) as connection:
         say(f"Living through {description.DAYS_OF_HISTORY} days of a shop's pipelines...")
         shop = Shop(Warehouse(connection, variables["SHOP_TIMEZONE"]), now)
-        with stack.store_at(database_url) as engine:
+        with stack.store_at(database_url + _WITHOUT_WAITING_FOR_THE_DISK) as engine:
             migrate(engine)
             stack.apply_graph_rules(engine, config)
             History(engine, config, shop, pause).play(now - _HANDOVER)
