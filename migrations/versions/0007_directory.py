@@ -1,10 +1,13 @@
-"""The directory, the triggers that note what it must look at again, and indexes for lists."""
+"""The directory, the triggers that note what it must look at again, and what lists read."""
 
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0007"
 down_revision = "0006"
+
+_UNREAD = "body ->> 'sql_problem' IS NOT NULL"
+_JOB_IF_UNREAD = f"(SELECT job_id FROM shapes WHERE shapes.id = shape_id AND {_UNREAD})"
 
 # For each table: the subjects that a row speaks of, and what of them may have changed.
 _WATCHED = {
@@ -14,6 +17,8 @@ _WATCHED = {
     "consumer_inputs": ("consumer_id", "other"),
     "edges": ("output_id", "other"),
     "owner_claims": ("subject_id", "owners"),
+    "runs": (_JOB_IF_UNREAD, "other"),
+    "declarations": (_JOB_IF_UNREAD, "other"),
     "schema_versions": ("dataset_id", "other"),
     "subject_health": ("subject_id", "health"),
 }
@@ -48,9 +53,19 @@ def upgrade() -> None:
     for table in ("datasets", "jobs", "consumers"):
         op.execute(f"INSERT INTO directory_changes (subject_id) SELECT id FROM {table}")
     op.create_index("findings_since_id_idx", "findings", ["since", "id"])
+    op.create_index("consumers_listing_idx", "consumers", [sa.text("left(name, 200)"), "id"])
+    op.create_index("shapes_unread_idx", "shapes", ["id"], postgresql_where=sa.text(_UNREAD))
 
 
 def _create_tables() -> None:
+    op.create_table(
+        "estimates",
+        sa.Column("dataset_id", sa.UUID(), primary_key=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("path", sa.ARRAY(sa.UUID()), nullable=False),
+        sa.Column("blocker_id", sa.UUID(), nullable=True),
+        sa.Column("trouble", sa.Text(), nullable=True),
+    )
     op.create_table(
         "directory_changes",
         sa.Column("id", sa.BigInteger(), sa.Identity(), primary_key=True),

@@ -1,11 +1,12 @@
 """The fields and schemas that resources share."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from enum import Enum
 from typing import Any
 
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate
 
 from downriver.directory.listing import Filter
 from downriver.findings.model import Health, Kind
@@ -27,7 +28,11 @@ class Time(fields.AwareDateTime):
     def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> datetime:
         if isinstance(value, str) and value[-6:-5] == " " and len(value) > len("2026-03-01 10:00"):
             value = f"{value[:-6]}+{value[-5:]}"  # an offset's plus that was not escaped
-        return super()._deserialize(value, attr, data, **kwargs)
+        with suppress(OverflowError):
+            at = super()._deserialize(value, attr, data, **kwargs).astimezone(UTC)
+            if at.year >= 1000:  # so that a period before it is a time too
+                return at
+        raise ValidationError("Must be in the years 1000 to 9999, in UTC.")
 
 
 def text(description: str | None = None, *, nullable: bool = False) -> fields.String:

@@ -9,7 +9,7 @@ from downriver.config.model import Config
 from downriver.directory.groups import Group, Grouping
 from downriver.findings.model import Health
 from downriver.findings.queries import health_of
-from downriver.lineage.blind_spots import without_writer
+from downriver.lineage.blind_spots import unread_sql, without_writer
 from downriver.lineage.consumers import consumers_by_id, reading_something
 from downriver.lineage.datasets import datasets_by_id, names_of
 from downriver.lineage.jobs import jobs_by_id
@@ -35,7 +35,10 @@ def entries_of(db: Connection, config: Config, ids: Collection[str]) -> Iterator
     owners = Owners(db, config).of_all(datasets, jobs, consumers)
     health = health_of(db, ids)
     names, columns = names_of(db, datasets), current_columns(db, datasets)
-    unwritten = without_writer(db, datasets)
+    lacking = {
+        Grouping.UNWRITTEN: without_writer(db, datasets),
+        Grouping.UNREAD_SQL: set(unread_sql(db, jobs)),
+    }
     for node_type, subjects in zip(NodeType, (datasets, jobs, consumers), strict=True):
         for key, namespace, name, *_ in subjects.values():  # type: ignore[attr-defined]
             groups = [
@@ -43,7 +46,7 @@ def entries_of(db: Connection, config: Config, ids: Collection[str]) -> Iterator
                 Group(node_type, Grouping.NAMESPACE, namespace),
                 *(Group(node_type, Grouping.TEAM, team) for team in owners[key]),
                 *(() if owners[key] else [Group(node_type, Grouping.UNOWNED)]),
-                *([Group(node_type, Grouping.UNWRITTEN)] if key in unwritten else ()),
+                *(Group(node_type, each) for each, ids in lacking.items() if key in ids),
             ]
             aliases = [each.name for each in names.get(key, ()) if each.name != name]
             fields = [each.name for each in columns.get(key, ())]

@@ -20,6 +20,8 @@ class Grouping(StrEnum):
     TEAM = "team"
     UNOWNED = "unowned"
     UNWRITTEN = "unwritten"
+    # No trigger notes that a job's SQL was mended, so members are only candidates.
+    UNREAD_SQL = "unread_sql"
 
 
 class Group(NamedTuple):

@@ -4,7 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, select, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    SelectBase,
+    any_,
+    func,
+    select,
+    union,
+    union_all,
+)
 
 from downriver.config.model import Config
 from downriver.directory import terms
@@ -13,13 +24,15 @@ from downriver.directory.groups import Group, health_counts, renamed_or_moved
 from downriver.directory.tables import members, names
 from downriver.findings.model import Health, Kind
 from downriver.findings.queries import subjects_with
-from downriver.lineage.datasets import Dataset, datasets_matching
+from downriver.lineage.datasets import Dataset, datasets_matching, has_in_a_name
 from downriver.lineage.jobs import Job, jobs_matching
 from downriver.lineage.neighbours import NodeType
 from downriver.store.columns import among
-from downriver.store.paging import Page, Window, by_name, fetch_page
+from downriver.store.paging import Page, Window, by_name, fetch_page, first_rows
 
 _AT_ONCE = 2000
+# Where one name in this many matches, reading on in order is the quickest way to fill a page.
+_COMMON = 25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,12 +47,13 @@ class Filter:
 
 
 def find_datasets(db: Connection, window: Window, wanted: Filter) -> Page[Dataset]:
-    query = datasets_matching(db, wanted.namespace, wanted.name, wanted.search)
-    return _page(db, NodeType.DATASET, query, wanted, window).map(lambda r: Dataset._make(r[:-2]))
+    query = datasets_matching(db, wanted.namespace, wanted.name)
+    page = _page(db, NodeType.DATASET, query, wanted, window)
+    return page.map(lambda row: Dataset._make(row[:-2]))
 
 
 def find_jobs(db: Connection, window: Window, wanted: Filter, parent_id: str | None) -> Page[Job]:
-    query = jobs_matching(wanted.namespace, wanted.name, wanted.search, parent_id)
+    query = jobs_matching(wanted.namespace, wanted.name, parent_id)
     return _page(db, NodeType.JOB, query, wanted, window).map(lambda row: Job._make(row[:-2]))
 
 
@@ -66,6 +80,11 @@ def first_members(
     return found
 
 
+def possible_members(db: Connection, group: Group) -> list[str]:
+    stored = select(members.c.id).filter_by(group_id=group.id)
+    return list(db.scalars(union(stored, renamed_or_moved())))
+
+
 def _page(
     db: Connection,
     node_type: NodeType,
@@ -83,8 +102,25 @@ def _page(
         query = query.where(members.c.health.in_(sorted(set(wanted.health))))
     if wanted.kinds:
         query = query.where(key.in_(subjects_with(wanted.kinds)))
-    if trigrams := terms.trigrams(node_type, [terms.fold(wanted.search or "")]):
+    if not wanted.search:
+        return fetch_page(db, query, order, window)
+
+    in_name = query.selected_columns.name.icontains(wanted.search, autoescape=True)
+    matching = query.where(
+        has_in_a_name(wanted.search) if node_type is NodeType.DATASET else in_name
+    )
+    reach = Window(_COMMON * (window.limit + 1), window.cursor)
+    ahead = first_rows(query.with_only_columns(key), order, reach).subquery()
+    page = fetch_page(db, matching.where(_one_of(key, select(ahead.c.id))), order, window)
+    if page.next:
+        return page
+    if trigrams := terms.trigrams(node_type, [terms.fold(wanted.search)]):
         # What the directory has yet to see may match too.
         indexed = select(names.c.id).where(names.c.trigrams.contains(trigrams))
-        query = query.where(key.in_(union_all(indexed, renamed_or_moved())))
-    return fetch_page(db, query, order, window)
+        matching = matching.where(_one_of(key, union_all(indexed, renamed_or_moved())))
+    return fetch_page(db, matching, order, window)
+
+
+def _one_of(key: ColumnElement[str], ids: SelectBase) -> ColumnElement[bool]:
+    """Unlike `IN`, it leaves the planner no choice but to find the ids first."""
+    return key == any_(func.array(ids.scalar_subquery()))

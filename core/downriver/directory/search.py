@@ -61,14 +61,19 @@ def _candidates(
         "limit": limit,
         "ranked": _RANKED_AT_MOST,
     }
-    parts = []
+    beginning, containing = [], []
     for n, entry_type in enumerate(types):
         trigrams = terms.trigrams(entry_type, words)
         given |= {f"type{n}": str(entry_type), f"trigrams{n}": trigrams}
-        parts += [_BEGINNING.format(n=n, part=part) for part in ("head", "leaf")]
-        parts += [_CONTAINING.format(n=n)] if trigrams else []
-    rows = db.execute(text(" UNION ALL ".join(parts)), given)
-    return {tuple(row) for row in rows if all(word in row.folded for word in words)}
+        beginning += [_BEGINNING.format(n=n, part=part) for part in ("head", "leaf")]
+        containing += [_CONTAINING.format(n=n)] if trigrams else []
+    found: set[tuple[str, str, str, str]] = set()
+    # Names that begin with it outrank the rest, which need no looking for if there are enough.
+    for parts in (beginning, containing):
+        if parts and len(found) < limit:
+            rows = db.execute(text(" UNION ALL ".join(parts)), given).all()
+            found |= {tuple(row) for row in rows if all(word in row.folded for word in words)}
+    return found
 
 
 def _rank(words: list[str], entry_type: str, name: str, folded: str) -> tuple[int, int, int, str]:

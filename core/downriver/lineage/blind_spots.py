@@ -12,7 +12,7 @@ _LOOPBACK = {"localhost", "127.0.0.1", "::1", "0.0.0.0", "host.docker.internal"}
 
 _HAS_WRITER = """EXISTS (
     SELECT FROM datasets m JOIN edges ON output_id = m.id AND valid_to IS NULL
-    WHERE m.main_id = d.id)"""
+    WHERE m.main_id = {}.id)"""
 
 
 class SplitDatabase(NamedTuple):
@@ -33,20 +33,10 @@ def split_databases(db: Connection, counts: Mapping[str, int]) -> list[SplitData
     Development and production also share names, but each writes its own. `counts` has the size
     of each namespace.
     """
-    rows = db.execute(
-        text(f"""
-            WITH shared AS (
-                SELECT name_id, namespace_id, {_HAS_WRITER} AS written FROM datasets d
-                WHERE live AND name_id IN (
-                    SELECT name_id FROM datasets WHERE live GROUP BY 1 HAVING count(*) > 1))
-            SELECT a.namespace_id, b.namespace_id, count(*), bool_or(a.written <> b.written)
-            FROM shared a
-            JOIN shared b ON a.name_id = b.name_id AND a.namespace_id <> b.namespace_id
-            GROUP BY 1, 2""")
-    )
-    overlap = {(first, second): (count, one_sided) for first, second, count, one_sided in rows}
     spaces = [parse_namespace(each) for each in sorted(counts, key=lambda each: -counts[each])]
     spaces = [space for space in spaces if "://" in space.shown and not space.holds_files]
+    largest = {space.scheme: space.id for space in reversed(spaces)}
+    overlap = _overlap(db, [space.id for space in spaces if space.id != largest[space.scheme]])
     found = []
     taken: set[str] = set()
     for place, main in enumerate(spaces):
@@ -61,23 +51,43 @@ def split_databases(db: Connection, counts: Mapping[str, int]) -> list[SplitData
 
 
 def without_writer(db: Connection, main_ids: Collection[str]) -> set[str]:
-    query = f"SELECT id FROM datasets d WHERE id = ANY(CAST(:ids AS uuid[])) AND NOT {_HAS_WRITER}"
+    query = "SELECT id FROM datasets d WHERE id = ANY(CAST(:ids AS uuid[])) AND NOT "
+    query += _HAS_WRITER.format("d")
     return set(db.scalars(text(query), {"ids": list(main_ids)}))
 
 
-def unread_sql(db: Connection) -> list[UnreadSql]:
-    """The jobs whose newest run or declaration has SQL that did not parse."""
+def unread_sql(db: Connection, job_ids: Collection[str]) -> dict[str, list[UnreadSql]]:
+    """Those of the jobs whose newest run or declaration has SQL that did not parse."""
     rows = db.execute(
         text("""
-            WITH unread AS (
-                SELECT id, body ->> 'sql_problem' AS problem FROM shapes
-                WHERE body ->> 'sql_problem' IS NOT NULL)
-            SELECT DISTINCT namespace, name, problem FROM jobs JOIN unread ON unread.id IN (
+            SELECT DISTINCT jobs.id, namespace, name, body ->> 'sql_problem'
+            FROM jobs JOIN shapes ON body ->> 'sql_problem' IS NOT NULL AND shapes.id IN (
                 (SELECT shape_id FROM runs WHERE job_id = jobs.id ORDER BY first_at DESC LIMIT 1),
                 (SELECT shape_id FROM declarations WHERE job_id = jobs.id ORDER BY at DESC LIMIT 1))
-            ORDER BY name, namespace""")
+            WHERE jobs.id = ANY(CAST(:ids AS uuid[])) ORDER BY 4"""),
+        {"ids": list(job_ids)},
     )
-    return [UnreadSql(*row) for row in rows]
+    found: dict[str, list[UnreadSql]] = {}
+    for job_id, *rest in rows:
+        found.setdefault(job_id, []).append(UnreadSql(*rest))
+    return found
+
+
+def _overlap(db: Connection, smaller: list[str]) -> dict[tuple[str, str], tuple[int, bool]]:
+    """By (a namespace, one of `smaller`): their shared names, and if one is written on one side."""
+    if not smaller:
+        return {}
+    written = [_HAS_WRITER.format(side) for side in "ab"]
+    rows = db.execute(
+        text(f"""
+            SELECT a.namespace_id, b.namespace_id, count(*), bool_or({" <> ".join(written)})
+            FROM datasets b
+            JOIN datasets a ON a.name_id = b.name_id AND a.namespace_id <> b.namespace_id
+            WHERE a.live AND b.live AND b.namespace_id = ANY(CAST(:smaller AS uuid[]))
+            GROUP BY 1, 2"""),
+        {"smaller": smaller},
+    )
+    return {(first, second): (count, one_sided) for first, second, count, one_sided in rows}
 
 
 def _local_port(namespace: str) -> int | None:

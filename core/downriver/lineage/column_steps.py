@@ -1,12 +1,15 @@
 """Which steps carry some columns on, and by which links."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from sqlalchemy import Connection
 
 from downriver.lineage.columns import ColumnLink, ColumnMap, Columns, as_columns
 from downriver.lineage.documents import load_documents
 from downriver.lineage.steps import Direction, Step
+
+_EDGE = attrgetter("near", "job_id", "far")
 
 
 class ColumnSteps:
@@ -16,14 +19,14 @@ class ColumnSteps:
         self._known: dict[tuple[str, str, str | None], list[str]] = {}
         for step in steps:
             own = step.column_maps.split()
-            if (known := self._known.setdefault(step[:3], own)) is not own:
+            if (known := self._known.setdefault(_EDGE(step), own)) is not own:
                 known[:] = sorted({*known, *own})
         ids = {each for known in self._known.values() for each in known}
         self._maps = load_documents(db, ids, ColumnMap)
 
     def links(self, step: Step, columns: Columns) -> list[ColumnLink] | None:
         """None where any column may be affected. Empty where the step uses none of these."""
-        if columns is None or not (known := self._known.get(step[:3])):
+        if columns is None or not (known := self._known.get(_EDGE(step))):
             return None
         if self._downstream:
             return [link for each in known for link in self._maps[each].links_from(columns)]

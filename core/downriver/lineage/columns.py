@@ -1,6 +1,7 @@
 """How the columns of an edge's input feed those of its output."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate
 
 import msgspec
@@ -37,15 +38,11 @@ class ColumnMap(msgspec.Struct, frozen=True):
         return cls(tuple(sorted(set(links), key=msgspec.json.encode)), passes_through)
 
     def links_from(self, columns: frozenset[str]) -> list[ColumnLink]:
-        used = [
-            link for link in self.links if link.source is None or overlaps(link.source, columns)
-        ]
+        used = [link for link in self.links if link.source is None or _hits(link.source, columns)]
         return used + self._passed(columns)
 
     def links_to(self, columns: frozenset[str]) -> list[ColumnLink]:
-        used = [
-            link for link in self.links if link.target is None or overlaps(link.target, columns)
-        ]
+        used = [link for link in self.links if link.target is None or _hits(link.target, columns)]
         return used + self._passed(columns)
 
     def _passed(self, columns: frozenset[str]) -> list[ColumnLink]:
@@ -65,6 +62,10 @@ def overlaps(column: str, others: Iterable[str]) -> bool:
         ours.startswith(theirs := other.casefold() + ".") or theirs.startswith(ours)
         for other in others
     )
+
+
+# A walk asks the same of thousands of edges.
+_hits = lru_cache(maxsize=4096)(overlaps)
 
 
 def without_overlap(columns: Iterable[str], others: Iterable[str]) -> list[str]:

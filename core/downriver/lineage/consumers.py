@@ -14,7 +14,7 @@ from downriver.lineage.tables import consumer_inputs, consumers, datasets
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.ids import is_id
-from downriver.store.paging import Page, Window, fetch_page
+from downriver.store.paging import Page, Window, by_name, fetch_page
 
 
 class Consumer(NamedTuple):
@@ -45,7 +45,7 @@ def list_consumers(db: Connection, window: Window, name: str | None = None) -> P
     """Those that read something."""
     query = select(consumers).where(consumers.c.id.in_(select(consumer_inputs.c.consumer_id)))
     query = query if name is None else query.where(consumers.c.name == name)
-    page = fetch_page(db, query, [consumers.c.name, consumers.c.id], window)
+    page = fetch_page(db, query, by_name(consumers.c.name, consumers.c.id), window)
     return page.map(lambda row: Consumer._make(row[:-2]))
 
 

@@ -12,7 +12,6 @@ from downriver.lineage.rules import stored_rules
 from downriver.lineage.tables import datasets
 from downriver.store.columns import among, storable
 from downriver.store.ids import is_id, stable_id
-from downriver.store.paging import Page, Window, by_name, fetch_page
 from downriver.wording import listed
 
 _member = datasets.alias("member")
@@ -61,7 +60,8 @@ def find_dataset(db: Connection, name: str, namespace: str | None = None) -> Dat
     rows = db.execute(query.order_by(datasets.c.namespace)).all()
     found = [row for row in rows if row.live] or [r for r in rows if r.dropped_at or r.ephemeral]
     if not found:
-        similar = [d.name for d in list_datasets(db, Window(5), search=name).items]
+        holding = select(datasets.c.name).where(datasets.c.live, has_in_a_name(name))
+        similar = db.scalars(holding.order_by(datasets.c.name).limit(5)).all()
         raise NotFoundError(
             f"No dataset is named {name!r}{f' in {namespace}' if namespace else ''}."
             + (f" Names that hold it: {listed(similar)}." if similar else "")
@@ -74,23 +74,19 @@ def find_dataset(db: Connection, name: str, namespace: str | None = None) -> Dat
     return Dataset(found[0].id, found[0].namespace, found[0].name)
 
 
-def list_datasets(db: Connection, window: Window, search: str | None = None) -> Page[Dataset]:
-    query = datasets_matching(db, None, None, search)
-    page = fetch_page(db, query, by_name(datasets.c.name, datasets.c.id), window)
-    return page.map(lambda row: Dataset._make(row[:3]))
-
-
 def datasets_matching(
-    db: Connection, namespace: str | None, name: str | None, search: str | None
+    db: Connection, namespace: str | None, name: str | None
 ) -> Select[str, str, str]:
     query = select(*_SHOWN).where(datasets.c.live)
     if name is not None:
         query = query.where(among(datasets.c.id, _called(db, name, namespace)))
     elif namespace is not None:
         query = query.where(_has_name(_member.c.namespace_id == parse_namespace(namespace).id))
-    if search:
-        query = query.where(_has_name(_member.c.name.icontains(search, autoescape=True)))
     return query
+
+
+def has_in_a_name(part: str) -> ColumnElement[bool]:
+    return _has_name(_member.c.name.icontains(part, autoescape=True))
 
 
 def in_namespace(db: Connection, namespace: str) -> list[Dataset]:

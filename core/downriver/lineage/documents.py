@@ -36,4 +36,4 @@ def load_documents(
         return {}
     decoder = msgspec.json.Decoder(kind)
     rows = db.execute(select(table.c.id, cast(table.c.body, Text)).where(among(table.c.id, ids)))
-    return {key: decoder.decode(body) for key, body in rows}
+    return {key: decoder.decode(body) for key, body in rows.all()}

@@ -83,7 +83,8 @@ def impact_of(
     within = {key: each for key, each in found.items() if depth is None or each.depth <= depth}
     walk.names.load(within)
     names = walk.names.named
-    nearest = sorted(within, key=lambda key: (within[key].depth, names[key].name, key))[:limit]
+    ranked = sorted([(how.depth, names[key].name, key) for key, how in within.items()])
+    nearest = [key for _, _, key in ranked[:limit]]
     truncated = len(within) > limit
     deepest = within[nearest[-1]].depth if truncated else depth
     job_depths = {

@@ -53,7 +53,7 @@ def find_job(db: Connection, name: str, namespace: str | None = None) -> Job:
 
 
 def jobs_matching(
-    namespace: str | None, name: str | None, search: str | None = None, parent_id: str | None = None
+    namespace: str | None, name: str | None, parent_id: str | None = None
 ) -> Select[*tuple[Any, ...]]:
     query = _JOB
     if namespace is not None:
@@ -61,8 +61,6 @@ def jobs_matching(
     if name is not None:
         named = select(job_names.c.job_id).filter_by(name_id=stable_id(storable(name)))
         query = query.where(jobs.c.id.in_(named))
-    if search:
-        query = query.where(jobs.c.name.icontains(search, autoescape=True))
     if parent_id:
         query = query.where(jobs.c.parent_id == parent_id)
     return query

@@ -1,7 +1,8 @@
 """Who owns a dataset, job or consumer, and why."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -45,8 +46,8 @@ class Owners:
     def __init__(self, db: Connection, config: Config) -> None:
         self._db = db
         self._patterns = [(name, p) for name, team in config.teams.items() for p in team.datasets]
-        self._team_by_spelling = _spellings(config)
-        self._teams: dict[tuple[str, ...], tuple[str, ...]] = {}
+        # Thousands of datasets share a few owners.
+        self._owned = cache(partial(_ownership, _spellings(config)))
         self._names = NameCache(db)
         self._parents: dict[str, str | None] = {}
         self._own: dict[str, tuple[str, ...]] = {}
@@ -61,14 +62,12 @@ class Owners:
         found = self._configured(main_ids)
         claims = self._dataset_claims([each for each in main_ids if each not in found])
         for origin, reason in _REASONS.items():
-            for dataset, names in claims[origin].items():
-                if dataset not in found:
-                    found[dataset] = Ownership(self.teams(names), reason)
+            found = {d: self._owned(names, reason) for d, names in claims[origin].items()} | found
         writers = self._writers([each for each in main_ids if each not in found])
         of_jobs = self.of_jobs({job for each in writers.values() for job in each})
         for dataset, job_ids in writers.items():
-            if names := [name for job in job_ids for name in of_jobs[job]]:
-                found[dataset] = Ownership(self.teams(names), "they own the job that writes it")
+            if names := sum(map(of_jobs.__getitem__, job_ids), ()):
+                found[dataset] = self._owned(names, "they own the job that writes it")
         return {each: found.get(each, _NOBODY) for each in main_ids}
 
     def of_jobs(
@@ -102,16 +101,13 @@ class Owners:
         return self.teams(name for names in claims.values() for name in names)
 
     def teams(self, spellings: Iterable[str]) -> tuple[str, ...]:
-        if (given := tuple(spellings)) not in self._teams:
-            teams = (self._team_by_spelling.get(each.casefold(), each) for each in given)
-            self._teams[given] = tuple(dict.fromkeys(teams))
-        return self._teams[given]
+        return self._owned(tuple(spellings)).names
 
-    def _rows(self, query: TextClause, ids: Collection[str]) -> list[Any]:
-        return list(self._db.execute(query, {"ids": list(ids)}).all()) if ids else []
+    def _rows(self, query: TextClause, ids: Collection[str]) -> Sequence[Any]:
+        return self._db.execute(query, {"ids": list(ids)}).all() if ids else []
 
     def _claimed(self, ids: Collection[str]) -> dict[str, tuple[str, ...]]:
-        claims = {key: self.teams(owners) for key, _, owners in self._rows(_CLAIMS, ids)}
+        claims = {key: self._owned(tuple(each)).names for key, _, each in self._rows(_CLAIMS, ids)}
         return dict.fromkeys(ids, ()) | claims
 
     def _configured(self, main_ids: Collection[str]) -> dict[str, Ownership]:
@@ -127,11 +123,14 @@ class Owners:
             if own
         }
 
-    def _dataset_claims(self, main_ids: Collection[str]) -> Mapping[str, dict[str, list[str]]]:
+    def _dataset_claims(
+        self, main_ids: Collection[str]
+    ) -> Mapping[str, dict[str, tuple[str, ...]]]:
         rows = self._rows(_CLAIMS, self._names.with_aliases(main_ids))
-        claims: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        claims: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         for key, origin, owners in sorted(rows, key=itemgetter(0)):
-            claims[origin].setdefault(self._names.main_id.get(key, key), []).extend(owners)
+            main = self._names.main_id.get(key, key)
+            claims[origin][main] = (*claims[origin].get(main, ()), *owners)
         return claims
 
     def _writers(self, main_ids: Collection[str]) -> dict[str, list[str]]:
@@ -154,6 +153,12 @@ class Owners:
 
 def team_named(config: Config, spelling: str) -> str:
     return _spellings(config).get(spelling.casefold(), spelling)
+
+
+def _ownership(
+    teams: Mapping[str, str], spellings: tuple[str, ...], reason: str | None = None
+) -> Ownership:
+    return Ownership(tuple(dict.fromkeys(teams.get(s.casefold(), s) for s in spellings)), reason)
 
 
 def _spellings(config: Config) -> dict[str, str]:

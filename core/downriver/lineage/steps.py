@@ -3,8 +3,10 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from enum import Enum
+from operator import itemgetter
 from typing import Any, NamedTuple
 
+import msgspec
 from sqlalchemy import Connection, text
 
 from downriver.lineage.liveness import live_at
@@ -18,7 +20,7 @@ class Direction(Enum):
     UPSTREAM = ("output_id", "input_id")
 
 
-class Step(NamedTuple):
+class Step(msgspec.Struct, gc=False):
     near: str
     job_id: str
     far: str | None
@@ -68,7 +70,7 @@ def steps_from(
             WHERE {near} = ANY(CAST(:ids AS uuid[])) AND {_holds("e", at)}"""),
         {"ids": names.with_aliases(main_ids), "at": at},
     ).all()
-    far_ids = {row[2] for row in rows} - {None}
+    far_ids = set(map(itemgetter(2), rows)) - {None}
     names.load(far_ids)
     if by_column and names.ephemeral:
         rows = _not_inlined(db, rows, direction, names.ephemeral, at)

@@ -171,6 +171,7 @@ shapes = Table(
     metadata,
     Column("id", Id, primary_key=True),
     Column("body", JsonText, nullable=False),
+    Index("shapes_unread_idx", "id", postgresql_where=text("body ->> 'sql_problem' IS NOT NULL")),
 )
 
 # Schemas and column maps, each stored once under its hash.
@@ -267,6 +268,7 @@ consumers = Table(
     Column("type", UserText, nullable=False),
     Column("url", UserText),
     Column("tier", UserText),
+    Index("consumers_listing_idx", text("left(name, 200)"), "id"),
 )
 
 consumer_inputs = Table(

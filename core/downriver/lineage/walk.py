@@ -1,10 +1,10 @@
 """Walks the graph level by level, whole datasets or single columns at a time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from operator import itemgetter
+from operator import attrgetter
 
+import msgspec
 from sqlalchemy import Connection
 
 from downriver.lineage.column_steps import ColumnSteps, far_columns
@@ -12,11 +12,10 @@ from downriver.lineage.columns import ColumnLink, Columns, union
 from downriver.lineage.name_cache import NameCache
 from downriver.lineage.steps import Direction, steps_from, without_loose_ends
 
-_NEAR_AND_JOB = itemgetter(0, 1)
+_NEAR_AND_JOB = attrgetter("near", "job_id")
 
 
-@dataclass(slots=True)
-class Reached:
+class Reached(msgspec.Struct, gc=False):
     depth: int
     columns: Columns = None
     # The live dataset one step nearer the start, and the job between the two.
@@ -90,7 +89,7 @@ class Walk:
 
         grown = set()
         for step in steps:
-            near_id, job_id, far_id, is_live, origin, _ = step
+            near_id, job_id, far_id, is_live, origin, _ = msgspec.structs.astuple(step)
             near = reached[near_id]
             links = carrying.links(step, near.columns) if carrying else None
             if links == []:

@@ -9,6 +9,25 @@ from sqlalchemy import Connection, text
 WINDOWS = {"24h": timedelta(hours=24), "7d": timedelta(days=7), "30d": timedelta(days=30)}
 
 _SECONDS = "date_part('epoch', ended_at - started_at)"
+_MEDIAN = "percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds)"
+_OF_REPORTS = ("bytes_read", "bytes_written", "rows_written")
+_FIGURES = {
+    "total_seconds": "coalesce(sum(seconds), 0)",
+    "median_seconds": _MEDIAN,
+    # It compares the two halves of the time.
+    "trend": f"""{_MEDIAN} FILTER (WHERE state = 'completed' AND first_at > :middle)
+        / nullif({_MEDIAN} FILTER (WHERE state = 'completed' AND first_at <= :middle), 0) - 1""",
+    **{name: f"CAST(sum({name}) AS float8)" for name in _OF_REPORTS},
+}
+_ENDED_RUNS = f"""(
+    SELECT *, CASE WHEN ended_at >= started_at THEN {_SECONDS} END AS seconds FROM runs
+    WHERE job_id = jobs.id AND first_at > :since AND first_at <= :until
+        AND ended_at IS NOT NULL) r"""
+_MOVED = """, LATERAL (
+    SELECT sum(bytes) FILTER (WHERE role = 'input') AS bytes_read,
+           sum(bytes) FILTER (WHERE wrote) AS bytes_written,
+           sum(rows) FILTER (WHERE wrote) AS rows_written
+    FROM dataset_reports WHERE run_id = r.id) moved"""
 
 
 def job_statistics(db: Connection, job_id: str, now: datetime) -> list[dict[str, Any]]:
@@ -52,31 +71,31 @@ def job_statistics(db: Connection, job_id: str, now: datetime) -> list[dict[str,
     ]
 
 
-def job_totals(db: Connection, since: datetime, until: datetime) -> list[dict[str, Any]]:
-    """Of every job with a run that ended. Its trend compares the two halves of the time."""
-    rows = db.execute(
-        text(f"""
-            SELECT job_id AS id, count(*) AS runs,
-                   coalesce(sum(seconds), 0) AS total_seconds,
-                   percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds) AS median_seconds,
-                   percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds)
-                       FILTER (WHERE state = 'completed' AND first_at > :middle)
-                   / nullif(percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds)
-                       FILTER (WHERE state = 'completed' AND first_at <= :middle), 0) - 1 AS trend,
-                   CAST(sum(bytes_read) AS float8) AS bytes_read,
-                   CAST(sum(bytes_written) AS float8) AS bytes_written,
-                   CAST(sum(rows_written) AS float8) AS rows_written
-            FROM runs r, LATERAL (
-                SELECT CASE WHEN ended_at >= started_at THEN {_SECONDS} END AS seconds,
-                       sum(bytes) FILTER (WHERE role = 'input') AS bytes_read,
-                       sum(bytes) FILTER (WHERE wrote) AS bytes_written,
-                       sum(rows) FILTER (WHERE wrote) AS rows_written
-                FROM dataset_reports WHERE run_id = r.id) moved
-            WHERE first_at > :since AND first_at <= :until AND ended_at IS NOT NULL
-            GROUP BY job_id"""),
-        {"since": since, "until": until, "middle": since + (until - since) / 2},
-    )
+def top_jobs(
+    db: Connection, since: datetime, until: datetime, figure: str, limit: int
+) -> list[str]:
+    """The ids of the jobs with the most of a figure. It works out that figure alone."""
+    moved = _MOVED if figure in _OF_REPORTS else ""
+    query = text(f"""
+        SELECT id FROM jobs, LATERAL (
+            SELECT {_FIGURES[figure]} AS figure, count(*) AS runs FROM {_ENDED_RUNS} {moved}) totals
+        WHERE runs > 0 AND figure IS NOT NULL ORDER BY figure DESC, id LIMIT :limit""")
+    return list(db.scalars(query, _period(since, until) | {"limit": limit}))
+
+
+def job_totals(
+    db: Connection, job_ids: Collection[str], since: datetime, until: datetime
+) -> list[dict[str, Any]]:
+    figures = ", ".join(f"{sql} AS {name}" for name, sql in _FIGURES.items())
+    query = text(f"""
+        SELECT jobs.id, totals.* FROM unnest(CAST(:ids AS uuid[])) jobs (id), LATERAL (
+            SELECT count(*) AS runs, {figures} FROM {_ENDED_RUNS} {_MOVED}) totals""")
+    rows = db.execute(query, _period(since, until) | {"ids": list(job_ids)})
     return [row._asdict() for row in rows]
+
+
+def _period(since: datetime, until: datetime) -> dict[str, Any]:
+    return {"since": since, "until": until, "middle": since + (until - since) / 2}
 
 
 def newest_run_events(

@@ -14,8 +14,9 @@ from sqlalchemy import Engine, create_engine
 from downriver.store import jsonb
 from downriver.store.urls import connection_parameters
 
-# JIT compilation costs more than any of our statements takes.
-_SESSION_SETTINGS = "SET TIME ZONE 'UTC'; SET jit = off"
+# JIT compilation costs more than any of our statements takes. The default page cost is that of a
+# spinning disk, by which a few thousand ids are looked up by reading their whole table.
+_SESSION_SETTINGS = "SET TIME ZONE 'UTC'; SET jit = off; SET random_page_cost = 1.1"
 
 
 class _QuickListDumper(ListDumper):

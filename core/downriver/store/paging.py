@@ -72,21 +72,14 @@ def fetch_merged(
 ) -> Page[Row[Any]]:
     """A page of several lists of one shape taken as one, each of which has an index of its own."""
     keys = [key.label(f"_key{n}") for n, key in enumerate(order)]
-    after = []
-    if window.cursor:
-        values = _decode(window.cursor, len(order))
-        last = tuple_(*(cast(literal(v), key.type) for v, key in zip(values, order, strict=True)))
-        after = [tuple_(*order) < last if descending else tuple_(*order) > last]
-
-    def first(query: Any, columns: Iterable[ColumnElement[Any]]) -> Any:
-        ordered = query.order_by(*(each.desc() if descending else each for each in columns))
-        return ordered.limit(window.limit + 1)
-
-    pages = [first(query.add_columns(*keys).where(*after), order) for query in queries]
+    pages: list[Any] = [
+        first_rows(q.add_columns(*keys), order, window, descending) for q in queries
+    ]
     if len(pages) > 1:
-        pages = [first(union_all(*pages), [column(key.name) for key in keys])]
+        merged = [column(key.name) for key in keys]
+        pages = [first_rows(union_all(*pages), merged, Window(window.limit), descending)]
     try:
-        rows = list(db.execute(pages[0]))
+        rows = list(db.execute(pages[0]).all())
     except DataError as error:
         if window.cursor:
             raise DownriverError(_BAD_CURSOR) from error
@@ -94,6 +87,18 @@ def fetch_merged(
     if len(rows) <= window.limit:
         return Page(rows)
     return Page(rows[:-1], _encode([str(value) for value in rows[-2][-len(order) :]]))
+
+
+def first_rows(
+    query: Any, order: Sequence[ColumnElement[Any]], window: Window, descending: bool = False
+) -> Any:
+    """The query for a page's rows and one more, which tells whether another page follows."""
+    if window.cursor:
+        values = _decode(window.cursor, len(order))
+        last = tuple_(*(cast(literal(v), key.type) for v, key in zip(values, order, strict=True)))
+        query = query.where(tuple_(*order) < last if descending else tuple_(*order) > last)
+    ordered = query.order_by(*(key.desc() if descending else key for key in order))
+    return ordered.limit(window.limit + 1)
 
 
 def page_of_names(names: Iterable[str], window: Window) -> Page[str]:

@@ -82,13 +82,18 @@ def cancel(db: Connection, stage: Stage, keys: Collection[str]) -> None:
 def claim(db: Connection, stage: Stage, now: datetime, limit: int, lease: timedelta) -> Claim:
     token = str(uuid.uuid4())
     rows = db.execute(
-        text(f"""
-            WITH chosen AS MATERIALIZED (
-                SELECT key FROM work WHERE stage = :stage AND {_CLAIMABLE}
-                ORDER BY due_at NULLS FIRST LIMIT :limit FOR UPDATE SKIP LOCKED)
+        # Two reads in the order of an index. One with OR would sort all that is due, each time.
+        text("""
+            WITH abandoned AS (
+                SELECT key FROM work WHERE stage = :stage AND leased_until <= :now
+                ORDER BY leased_until LIMIT :limit FOR UPDATE SKIP LOCKED),
+            due AS (
+                SELECT key FROM work WHERE stage = :stage AND due_at <= :now AND lease IS NULL
+                ORDER BY due_at LIMIT :limit FOR UPDATE SKIP LOCKED)
             UPDATE work
             SET lease = :token, leased_until = :until, due_at = NULL, attempts = attempts + 1
-            FROM chosen WHERE work.stage = :stage AND work.key = chosen.key
+            WHERE stage = :stage
+                AND key = ANY(ARRAY(TABLE abandoned UNION ALL TABLE due LIMIT :limit))
             RETURNING work.key, attempts"""),
         {"stage": stage.value, "now": now, "limit": limit, "token": token, "until": now + lease},
     ).all()

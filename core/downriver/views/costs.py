@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from downriver.config.model import Config
 from downriver.ingest import log
 from downriver.lineage.jobs import jobs_by_id
-from downriver.metrics.job_statistics import job_totals, newest_run_events
+from downriver.metrics.job_statistics import job_totals, newest_run_events, top_jobs
 from downriver.views.jobs import job_summaries
 
 # Keys in any run facet, with the figure that each states and the factor to its unit.
@@ -36,6 +36,7 @@ RANKINGS = (
 )
 # Run facets are only in the log, so the newest few runs stand for all.
 _SAMPLED_RUNS = 3
+_READ_FROM_THE_LOG = 1000
 _DEEPEST = 4
 
 
@@ -43,7 +44,12 @@ def costliest_jobs(
     db: Connection, config: Config, since: datetime, until: datetime, by: str, limit: int
 ) -> list[dict[str, Any]]:
     """Leaves out the jobs that have no such figure."""
-    totals = job_totals(db, since, until)
+    if by in _FROM_FACETS:
+        # Only the log has these, so they are read for the jobs that run longest.
+        candidates = top_jobs(db, since, until, "total_seconds", _READ_FROM_THE_LOG)
+    else:
+        candidates = top_jobs(db, since, until, by, limit)
+    totals = job_totals(db, candidates, since, until)
     if by in _FROM_FACETS:
         _add_reported(db, totals, until)
     ranked = sorted((t for t in totals if t[by] is not None), key=lambda t: (-t[by], t["id"]))[

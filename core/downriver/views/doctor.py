@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -9,7 +10,7 @@ from sqlalchemy import Connection
 
 from downriver.config.model import Config
 from downriver.directory.groups import Group, Grouping, namespace_sizes
-from downriver.directory.listing import first_members
+from downriver.directory.listing import first_members, possible_members
 from downriver.ingest import log
 from downriver.ingest.senders import silent_since
 from downriver.lineage.blind_spots import SplitDatabase, split_databases, unread_sql
@@ -33,6 +34,7 @@ def blind_spots(db: Connection, config: Config, now: datetime, limit: int) -> di
         return section([named[each] for each in ids], total)
 
     members = first_members(db, config, [_UNOWNED, _UNWRITTEN], limit)
+    unread = unread_sql(db, possible_members(db, Group(NodeType.JOB, Grouping.UNREAD_SQL)))
     split = split_databases(db, namespace_sizes(db, NodeType.DATASET))
     set_aside = log.set_aside_page(db, Window(limit)).items
     return {
@@ -41,7 +43,7 @@ def blind_spots(db: Connection, config: Config, now: datetime, limit: int) -> di
         "unowned_datasets": datasets_in(_UNOWNED),
         "unwritten_datasets": datasets_in(_UNWRITTEN),
         "silent_producers": section(silent_since(db, now - SILENT_AFTER)),
-        "unread_sql": section(unread_sql(db)),
+        "unread_sql": section(sorted(chain(*unread.values()), key=lambda each: each.name)),
         "set_aside_events": section(set_aside, log.counts(db)["set_aside"]),
     }
 

@@ -20,9 +20,9 @@ from downriver.errors import NotFoundError
 from downriver.findings.model import Kind
 from downriver.findings.queries import StoredFinding, open_findings
 from downriver.judge.checks.deadlines import Watch, standings
+from downriver.judge.checks.estimates import estimates_of
 from downriver.judge.checks.history import breaches_of
 from downriver.judge.checks.results import rule_name
-from downriver.judge.checks.risk import next_writes
 from downriver.lineage.datasets import datasets_by_id
 from downriver.lineage.jobs import jobs_by_id
 from downriver.store.paging import Page, Window
@@ -36,7 +36,7 @@ def sla_summaries(
     datasets = datasets_by_id(db, [suite.main_id for suite in suites if suite.main_id])
     risks = [each for each in open_findings(db, datasets) if each.kind is Kind.SLA_AT_RISK]
     compliance = daily_compliance(db, [s.label for s in suites], now - timedelta(days=days))
-    arrivals = _arrivals(db, {watch.dataset for watch in watches}, now)
+    arrivals = _arrivals(db, {watch.dataset for watch in watches})
     schedules = {sla.name: sla.schedule for sla in config.slas}
     summaries = []
     for suite in suites:
@@ -94,19 +94,17 @@ def _deadline(watch: Watch) -> dict[str, Any]:
     }
 
 
-def _arrivals(db: Connection, datasets: set[str], now: datetime) -> dict[str, dict[str, Any]]:
-    """When each dataset's next write is expected, where its jobs have run before."""
-    arrivals = next_writes(db, datasets, now)
-    blockers = {each.blocker.job_id for each in arrivals.values() if each.blocker}
-    jobs = jobs_by_id(db, blockers.union(*(each.path for each in arrivals.values())))
+def _arrivals(db: Connection, datasets: set[str]) -> dict[str, dict[str, Any]]:
+    estimates = estimates_of(db, datasets)
+    jobs = jobs_by_id(db, {j for each in estimates for j in (*each.path, each.blocker_id) if j})
     return {
-        dataset: {
+        each.dataset_id: {
             "estimated_at": each.at,
-            "path": [jobs[job] for job in each.path],
-            "blocker": each.blocker and jobs[each.blocker.job_id],
-            "trouble": each.blocker and each.blocker.trouble,
+            "path": [jobs[job] for job in each.path if job in jobs],
+            "blocker": jobs.get(each.blocker_id or ""),
+            "trouble": each.trouble,
         }
-        for dataset, each in arrivals.items()
+        for each in estimates
     }
 
 

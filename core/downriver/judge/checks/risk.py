@@ -1,7 +1,7 @@
 """Warns before a deadline that trouble upstream will make a dataset miss."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import networkx as nx
 from sqlalchemy import Connection
@@ -11,6 +11,7 @@ from downriver.contracts.stored import datasets_with_deadlines, suites_of
 from downriver.findings.model import Finding, Kind, Level
 from downriver.findings.queries import open_findings
 from downriver.judge.checks.deadlines import Watch, standings
+from downriver.judge.checks.estimates import store_estimates
 from downriver.judge.checks.forecast import Arrival, Blocker, Forecast
 from downriver.judge.checks.results import promise_of, rule_name
 from downriver.judge.rule import Case, Judgement
@@ -22,15 +23,17 @@ from downriver.wording import moment
 RUNS_REMEMBERED = 120
 # The datasets and jobs nearest to a deadline. An estimate is made anew at each of their runs.
 _NODES_EACH = 500
+_WHILE_BREACHED = timedelta(minutes=15)
 
 
 def deadlines_at_risk(case: Case) -> Judgement:
     judgement = Judgement()
     watches = standings(case.db, suites_of(case.db, case.subjects), case.horizon)
-    if not (watches := [watch for watch in watches if not watch.standing.missed]):
+    if not watches:
         return judgement
     datasets = {watch.dataset for watch in watches}
-    arrivals = next_writes(case.db, datasets, case.horizon)
+    arrivals = _next_writes(case.db, datasets, case.horizon)
+    store_estimates(case.db, datasets, arrivals)
     warned = {
         (finding.subject_id, finding.rule)
         for finding in open_findings(case.db, datasets)
@@ -39,6 +42,10 @@ def deadlines_at_risk(case: Case) -> Judgement:
     for watch in watches:
         if not (arrival := arrivals.get(watch.dataset)):
             continue
+        if watch.standing.missed:
+            # Nothing is left to warn of, but people still ask when the data will come.
+            judgement.revisit_at(watch.dataset, case.now + _WHILE_BREACHED)
+            continue
         judgement.revisit_at(watch.dataset, min(arrival.review_at, watch.standing.due))
         is_open = (watch.dataset, rule_name(watch.suite, watch.deadline.check)) in warned
         if blocker := arrival.threat_to(watch.standing.due, warned=is_open):
@@ -46,7 +53,7 @@ def deadlines_at_risk(case: Case) -> Judgement:
     return judgement
 
 
-def next_writes(db: Connection, datasets: Collection[str], now: datetime) -> dict[str, Arrival]:
+def _next_writes(db: Connection, datasets: Collection[str], now: datetime) -> dict[str, Arrival]:
     """Leaves out a dataset whose jobs have never run."""
     graph = upstream_graph(db, datasets, _NODES_EACH * len(datasets))
     attempts = recent_attempts(db, jobs_in(graph), RUNS_REMEMBERED)

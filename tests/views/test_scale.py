@@ -1,0 +1,85 @@
+"""What a read costs must not grow with the platform, or with its history."""
+
+from contextlib import contextmanager
+
+from sqlalchemy import event, text
+
+from benchmarks import bench_reads, lived_in
+from benchmarks.platform import domain_root, hub
+
+# On tables this small any plan is cheap, so the planner is held to those that it needs at size.
+_AS_IF_LARGE = "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off"
+# It ranks every job by all its runs in the period.
+_READS_EVERYTHING = "/costliest-jobs"
+
+
+@contextmanager
+def recording(engine):
+    statements = []
+
+    def note(_connection, _cursor, statement, parameters, *_):
+        statements.append((statement, parameters))
+
+    event.listen(engine, "before_cursor_execute", note)
+    yield statements
+    event.remove(engine, "before_cursor_execute", note)
+
+
+def rows_read(plan):
+    dropped = sum(count for key, count in plan.items() if key.startswith("Rows Removed"))
+    own = (plan["Actual Rows"] + dropped) * plan["Actual Loops"] if "Relation Name" in plan else 0
+    return own + sum(map(rows_read, plan.get("Plans", ())))
+
+
+def cost(platform, paths):
+    """The statements that some requests make, and the rows of tables that those read."""
+    with recording(platform.engine) as statements:
+        for path in paths:
+            assert platform.http.get(f"/api/v1{path}").status_code == 200
+    with platform.engine.connect() as db:
+        db.exec_driver_sql(_AS_IF_LARGE)
+        explain = "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) "
+        plans = [db.exec_driver_sql(explain + sql, given).scalar() for sql, given in statements]
+    return len(statements), sum(rows_read(plan[0]["Plan"]) for plan in plans)
+
+
+def costs_after(platform, events):
+    platform.send(list(events))
+    platform.work()
+    with platform.engine.begin() as db:
+        db.execute(text("ANALYZE"))
+    questions = bench_reads.questions(platform, items=1)
+    del questions[_READS_EVERYTHING]
+    return {name: cost(platform, paths) for name, paths in questions.items()}
+
+
+def grown(before, after, allowance):
+    return {
+        name: (before[name], (statements, rows))
+        for name, (statements, rows) in after.items()
+        if statements > before[name][0] + 1 or rows > before[name][1] + allowance
+    }
+
+
+def test_reads_cost_no_more_with_more_datasets_or_more_runs(platform):
+    platform.configure(**lived_in.config())
+    first = costs_after(platform, lived_in.events(200))
+    larger = costs_after(platform, lived_in.events(700))
+    assert grown(first, larger, allowance=150) == {}
+    older = costs_after(platform, lived_in.events(200, days=range(4)))
+    assert grown(larger, older, allowance=40) == {}
+
+    # One look at each table for each level, however many datasets the level has.
+    few, _ = cost(platform, [f"/impact?name={domain_root().name}"])
+    many, rows = cost(platform, [f"/impact?name={hub().name}"])
+    assert many <= few
+    assert rows < 10 * 700
+    traced, _ = cost(platform, [f"/impact?name={hub().name}&column={lived_in.PASSED_COLUMN}"])
+    assert traced < 2 * many
+
+
+def test_a_repeated_run_gives_the_directory_nothing_to_do(platform, db):
+    platform.send(list(lived_in.events(100, days=[2])))
+    platform.work()
+    platform.send(list(lived_in.events(100, days=[1])))
+    assert db.scalar(text("SELECT count(*) FROM directory_changes")) == 0
