@@ -33,7 +33,12 @@ export function IncidentsPage() {
       </Row>
       <Card flush>
         <IncidentList
-          filters={{ state, severity: listOf(severity), team: url.team }}
+          filters={{
+            state,
+            order: state === "resolved" ? undefined : "severity",
+            severity: listOf(severity),
+            team: url.team,
+          }}
           limit={25}
           empty={`No ${state} incidents${severity || url.team ? " match these filters" : ""}.`}
         />

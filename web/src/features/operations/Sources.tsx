@@ -1,13 +1,12 @@
-import { Link } from "react-router";
 import { api, type Schemas } from "@/api/client";
 import { duration, number } from "@/lib/format";
-import { paths } from "@/lib/paths";
+
 import { usePaging } from "@/lib/usePaging";
 import { Card } from "@/ui/Card";
 import { PagedTable } from "@/ui/Paged";
 import { Status } from "@/ui/Status";
 import type { Column } from "@/ui/Table";
-import { Faint, Time } from "@/ui/Text";
+import { Faint, NameLink, Time } from "@/ui/Text";
 
 const SOURCES: Column<Schemas["Source"]>[] = [
   {
@@ -38,10 +37,9 @@ const SCANS: Column<Schemas["Scan"]>[] = [
   { header: "Source", kind: "fit", cell: ({ source }) => source },
   {
     header: "Scan",
-    cell: ({ dataset_id, error }) => (
+    cell: ({ dataset, error }) => (
       <>
-        {dataset_id ? <Link to={paths.dataset(dataset_id)}>A table’s profile</Link> : "The catalog"}{" "}
-        <Faint>{error}</Faint>
+        {dataset ? <NameLink of={dataset} type="dataset" /> : "The catalog"} <Faint>{error}</Faint>
       </>
     ),
   },

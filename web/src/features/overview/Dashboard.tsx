@@ -37,7 +37,7 @@ export function Dashboard() {
             <WithAside aside={<Aside overview={overview} />}>
               <Card title="Unresolved incidents" flush>
                 <IncidentList
-                  filters={{ state: "unresolved", team }}
+                  filters={{ state: "unresolved", order: "severity", team }}
                   limit={SHOWN}
                   empty="Nothing is wrong right now."
                 />
