@@ -7,6 +7,7 @@ from sqlalchemy import exc, text
 
 from downriver.access import keyring
 from downriver.access.keyring import Keyring
+from downriver.ingest.writer import TryLaterError
 from tests.support.access import bearer
 from tests.support.events import run_event
 from tests.support.programs import eventually
@@ -64,6 +65,20 @@ def test_a_database_that_hangs_is_given_up_on_and_lets_nobody_in(engine, clock, 
     clock.now += 1.01
     with pytest.raises(exc.TimeoutError):
         ring.keys()
+    answers.set()
+
+
+def test_after_a_503_the_next_request_does_not_wait_as_long_again(platform, clock, monkeypatch):
+    def gave_up(events):
+        raise TryLaterError("The database is unavailable.")
+
+    answers = threading.Event()
+    monkeypatch.setattr(platform.context.log, "append", gave_up)
+    assert platform.http.post("/api/v1/lineage", json=run_event("job")).status_code == 503
+    monkeypatch.setattr(keyring, "_PATIENCE_SECONDS", 3600)
+    monkeypatch.setattr(keyring, "tokens_in_use", lambda db: answers.wait(30) and {})
+    clock.now += 1.01
+    assert platform.http.get("/api/v1/status").status_code == 503
     answers.set()
 
 

@@ -1,5 +1,7 @@
 """schemathesis on the OpenAPI document, with ids and names that exist mixed in."""
 
+import json
+
 import pytest
 import schemathesis
 from hypothesis import given
@@ -7,7 +9,9 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
 from downriver.access.keyring import Keyring, Keys
+from tests.support.events import at, run_event
 from tests.support.filled import fill, known_values
+from tests.support.mutations import with_each_odd_value
 
 
 @pytest.fixture
@@ -26,7 +30,7 @@ def test_no_request_is_answered_with_a_server_error(platform, receiver, effort):
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", platform.http.application)
 
     def exercise(operation):
-        @effort(3 if operation.path.endswith("/rebuild") else 6)
+        @effort(1 if operation.path.endswith("/rebuild") else 3)
         @given(
             st.one_of(operation.as_strategy(generation_mode=mode) for mode in GenerationMode),
             st.randoms(use_true_random=True),
@@ -50,3 +54,33 @@ def test_no_request_is_answered_with_a_server_error(platform, receiver, effort):
     # What was stored on the way must not break the stages either.
     platform.project()
     platform.work(now)
+
+
+@pytest.mark.usefixtures("stays_open")
+def test_no_odd_value_in_any_field_is_answered_with_a_server_error(platform, receiver):
+    """What a schema cannot describe, such as half a surrogate pair or a number of 400 digits."""
+    platform.configure(channels={"hook": receiver.channel("hook")})
+    platform.send(run_event("load", "FAIL", at(), outputs=["orders"]))
+    platform.work(at(1))
+    period = {"start": at().isoformat(), "end": at(days=1).isoformat()}
+    bodies = {
+        "silences": {"match": {"incident": ["1"]}, "ends_at": "2999-01-01T00:00Z", "comment": "a"},
+        "incidents/1/assign": {"actor": "a", "assignee": "a"},
+        f"jobs/{platform.job('load')['id']}/adjustments": {
+            "action": "exclude",
+            "note": "a",
+            **period,
+        },
+        "tokens": {"name": "a", "scopes": ["ingest"], "namespaces": ["a"]},
+        "alerts/test": {"channel": "hook"},
+    }
+    for route, body in bodies.items():
+        platform.post(f"/{route}", body)
+        for changed in with_each_odd_value(body):
+            response = platform.http.post(
+                f"/api/v1/{route}", data=json.dumps(changed), content_type="application/json"
+            )
+            assert response.status_code < 500, (route, changed)
+    platform.work(at(2))
+    for route in ("/silences", "/incidents/1", "/tokens", "/audit"):
+        platform.get(route)

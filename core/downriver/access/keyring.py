@@ -46,6 +46,7 @@ class Keyring:
         self._lock = threading.Lock()
         self._reading: Future[Keys] | None = None
         self._deadline = 0.0
+        self._is_away = False
 
     def keys(self) -> Keys:
         """Raises the database's error rather than answer from a copy that is too old."""
@@ -60,11 +61,14 @@ class Keyring:
                 keys = self._result_of(self._start_reading())
         return keys
 
+    def expect_no_answer(self) -> None:
+        """Requests may have queued behind one that waited in vain. They must not wait as long."""
+        self._is_away = True
+
     def _start_reading(self) -> Future[Keys]:
         with self._lock:
             if self._reading is None or self._reading.done():
-                failed = self._reading is not None and self._reading.exception() is not None
-                patience = _PATIENCE_AFTER_FAILURE_SECONDS if failed else _PATIENCE_SECONDS
+                patience = _PATIENCE_AFTER_FAILURE_SECONDS if self._is_away else _PATIENCE_SECONDS
                 self._reading, self._deadline = Future(), time.monotonic() + patience
                 threading.Thread(target=self._read, args=[self._reading], daemon=True).start()
             return self._reading
@@ -83,4 +87,5 @@ class Keyring:
         except Exception as error:
             reading.set_exception(error)
         else:
+            self._is_away = False
             reading.set_result(self._keys)

@@ -2,9 +2,10 @@
 
 import hmac
 from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import NamedTuple
 
-from flask import Flask, Request, current_app, request
+from flask import Flask, Request, Response, current_app, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
@@ -36,6 +37,12 @@ def register_guard(app: Flask, keyring: Keyring) -> None:
     def admit() -> None:
         # Each use of the proxy would cost as much as checking the token.
         _admit(request._get_current_object(), keyring)  # type: ignore[attr-defined]
+
+    @app.after_request
+    def note_an_outage(response: Response) -> Response:
+        if response.status_code == HTTPStatus.SERVICE_UNAVAILABLE:
+            keyring.expect_no_answer()
+        return response
 
 
 def current_keys() -> Keys:

@@ -132,7 +132,7 @@ class Node:
         return self.value or {}
 
     def _child(self, step: str | int, value: Any) -> "Node":
-        return replace(self, value=value, location=(*self.location, step))
+        return Node(self.file, value, self.variables, self.keep_unset, (*self.location, step))
 
 
 @dataclass(frozen=True)
