@@ -56,6 +56,7 @@ def questions(running, items=PAGE):
         "/datasets?health=": paged("/datasets", health="learning"),
         "/datasets?kind=": paged("/datasets", kind="freshness"),
         "/jobs": paged("/jobs"),
+        "/jobs?namespace=": paged("/jobs", namespace="dbt"),
         "/jobs?q=": paged("/jobs", q="orders"),
         "/jobs?health=": paged("/jobs", 2, health="failing"),
         "/consumers": paged("/consumers"),

@@ -52,9 +52,21 @@ def upgrade() -> None:
             )
     for table in ("datasets", "jobs", "consumers"):
         op.execute(f"INSERT INTO directory_changes (subject_id) SELECT id FROM {table}")
-    op.create_index("findings_since_id_idx", "findings", ["since", "id"])
-    op.create_index("consumers_listing_idx", "consumers", [sa.text("left(name, 200)"), "id"])
-    op.create_index("shapes_unread_idx", "shapes", ["id"], postgresql_where=sa.text(_UNREAD))
+    _create_indexes()
+
+
+def _create_indexes() -> None:
+    by_name: list[str | sa.TextClause] = [sa.text("left(name, 200)"), "id"]
+    op.drop_index("jobs_namespace_id_idx")
+    for name, table, columns, where in (
+        ("findings_since_id_idx", "findings", ["since", "id"], None),
+        ("consumers_listing_idx", "consumers", by_name, None),
+        ("jobs_by_namespace_idx", "jobs", ["namespace_id", *by_name], None),
+        ("datasets_by_namespace_idx", "datasets", ["namespace_id", *by_name], sa.text("live")),
+        ("datasets_aliases_idx", "datasets", ["namespace_id"], sa.text("id <> main_id")),
+        ("shapes_unread_idx", "shapes", ["id"], sa.text(_UNREAD)),
+    ):
+        op.create_index(name, table, columns, postgresql_where=where)
 
 
 def _create_tables() -> None:

@@ -174,6 +174,8 @@ def test_a_datasets_runs_are_those_of_all_its_names(platform):
             for n in (1, 3)
         ],
     )
+    assert platform.names(namespace="postgres://replica:5432", q="t") == ["t"]
+    assert platform.names(namespace="postgres://warehouse:5432", limit=1) == ["t"]
     route = f"/datasets/{platform.dataset('t')['id']}/runs"
     runs = [(run["job"]["name"], run["role"]) for run in platform.items(route, limit=1)]
     assert runs == [("read", "input"), ("write", "output")] * 2

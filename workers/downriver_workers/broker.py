@@ -7,6 +7,7 @@ from sqlalchemy import Engine
 
 from downriver.config.settings import Settings
 from downriver.store import work
+from downriver.store.pulses import Role, living
 from downriver_workers.stages import ALERTS, PLANS, task_name
 
 _FOLDER_SCHEME = "filesystem://"
@@ -48,16 +49,18 @@ def reach_broker(app: Celery) -> None:
 
 
 def wake_workers(app: Celery, engine: Engine) -> None:
-    """Sends a message for each piece of work that is due, up to what a worker runs at once."""
+    """Sends a message for each piece of work that is due, up to what the workers run at once."""
     with engine.connect() as db:
-        due = work.claimable(db, datetime.now(UTC), max(plan.at_once for plan in PLANS.values()))
-    if not due:
-        return
+        due = work.claimable(db, datetime.now(UTC), _ENOUGH_WAITING)
+        if not due:
+            return
+        workers = living(db)
     with app.producer_or_acquire() as producer:
         for stage, count in due.items():
             queue, at_once = PLANS[stage]
             waiting = producer.channel.queue_declare(queue, durable=True).message_count
-            for _ in range(min(count, at_once) if waiting < _ENOUGH_WAITING else 0):
+            places = at_once * max(workers[Role(f"worker:{queue}")], 1)
+            for _ in range(min(count, places) if waiting < _ENOUGH_WAITING else 0):
                 app.send_task(task_name(stage), queue=queue, producer=producer)
 
 

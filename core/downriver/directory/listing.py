@@ -28,7 +28,9 @@ from downriver.lineage.datasets import Dataset, datasets_matching, has_in_a_name
 from downriver.lineage.jobs import Job, jobs_matching
 from downriver.lineage.neighbours import NodeType
 from downriver.store.columns import among
-from downriver.store.paging import Page, Window, by_name, fetch_page, first_rows
+from downriver.store.paging import Page, Window, by_name, fetch_merged, fetch_page, first_rows
+
+_Query = Select[*tuple[Any, ...]]
 
 _AT_ONCE = 2000
 # Where one name in this many matches, reading on in order is the quickest way to fill a page.
@@ -47,14 +49,14 @@ class Filter:
 
 
 def find_datasets(db: Connection, window: Window, wanted: Filter) -> Page[Dataset]:
-    query = datasets_matching(db, wanted.namespace, wanted.name)
-    page = _page(db, NodeType.DATASET, query, wanted, window)
+    queries = datasets_matching(db, wanted.namespace, wanted.name)
+    page = _page(db, NodeType.DATASET, queries, wanted, window)
     return page.map(lambda row: Dataset._make(row[:-2]))
 
 
 def find_jobs(db: Connection, window: Window, wanted: Filter, parent_id: str | None) -> Page[Job]:
     query = jobs_matching(wanted.namespace, wanted.name, parent_id)
-    return _page(db, NodeType.JOB, query, wanted, window).map(lambda row: Job._make(row[:-2]))
+    return _page(db, NodeType.JOB, [query], wanted, window).map(lambda row: Job._make(row[:-2]))
 
 
 def first_members(
@@ -86,39 +88,36 @@ def possible_members(db: Connection, group: Group) -> list[str]:
 
 
 def _page(
-    db: Connection,
-    node_type: NodeType,
-    query: Select[*tuple[Any, ...]],
-    wanted: Filter,
-    window: Window,
+    db: Connection, node_type: NodeType, queries: Sequence[_Query], wanted: Filter, window: Window
 ) -> Page[Row[Any]]:
-    key = query.selected_columns.id
-    order = by_name(query.selected_columns.name, key)
+    key, name = queries[0].selected_columns.id, queries[0].selected_columns.name
+    order, conditions = by_name(name, key), []
     if wanted.team is not None or wanted.health:
-        group = Group.of(node_type, wanted.team)
-        query = query.join(members, members.c.id == key).where(members.c.group_id == group.id)
+        conditions += [
+            members.c.id == key,
+            members.c.group_id == Group.of(node_type, wanted.team).id,
+        ]
         order = [members.c.sort_name, members.c.id]
     if wanted.health:
-        query = query.where(members.c.health.in_(sorted(set(wanted.health))))
+        conditions.append(members.c.health.in_(sorted(set(wanted.health))))
     if wanted.kinds:
-        query = query.where(key.in_(subjects_with(wanted.kinds)))
-    if not wanted.search:
-        return fetch_page(db, query, order, window)
-
-    in_name = query.selected_columns.name.icontains(wanted.search, autoescape=True)
-    matching = query.where(
-        has_in_a_name(wanted.search) if node_type is NodeType.DATASET else in_name
-    )
-    reach = Window(_COMMON * (window.limit + 1), window.cursor)
-    ahead = first_rows(query.with_only_columns(key), order, reach).subquery()
-    page = fetch_page(db, matching.where(_one_of(key, select(ahead.c.id))), order, window)
-    if page.next:
-        return page
-    if trigrams := terms.trigrams(node_type, [terms.fold(wanted.search)]):
-        # What the directory has yet to see may match too.
-        indexed = select(names.c.id).where(names.c.trigrams.contains(trigrams))
-        matching = matching.where(_one_of(key, union_all(indexed, renamed_or_moved())))
-    return fetch_page(db, matching, order, window)
+        conditions.append(key.in_(subjects_with(wanted.kinds)))
+    if part := wanted.search:
+        is_dataset = node_type is NodeType.DATASET
+        matches = has_in_a_name(part) if is_dataset else name.icontains(part, autoescape=True)
+        if len(queries) == 1:
+            query = queries[0].where(*conditions)
+            reach = Window(_COMMON * (window.limit + 1), window.cursor)
+            ahead = first_rows(query.with_only_columns(key), order, reach).subquery()
+            page = fetch_page(db, query.where(matches, _one_of(key, select(ahead))), order, window)
+            if page.next:
+                return page
+        conditions.append(matches)
+        if trigrams := terms.trigrams(node_type, [terms.fold(part)]):
+            # What the directory has yet to see may match too.
+            indexed = select(names.c.id).where(names.c.trigrams.contains(trigrams))
+            conditions.append(_one_of(key, union_all(indexed, renamed_or_moved())))
+    return fetch_merged(db, [query.where(*conditions) for query in queries], order, window)
 
 
 def _one_of(key: ColumnElement[str], ids: SelectBase) -> ColumnElement[bool]:

@@ -76,13 +76,19 @@ def find_dataset(db: Connection, name: str, namespace: str | None = None) -> Dat
 
 def datasets_matching(
     db: Connection, namespace: str | None, name: str | None
-) -> Select[str, str, str]:
+) -> list[Select[str, str, str]]:
+    """Lists that share no dataset, each of which can be read from an index."""
     query = select(*_SHOWN).where(datasets.c.live)
     if name is not None:
-        query = query.where(among(datasets.c.id, _called(db, name, namespace)))
-    elif namespace is not None:
-        query = query.where(_has_name(_member.c.namespace_id == parse_namespace(namespace).id))
-    return query
+        return [query.where(among(datasets.c.id, _called(db, name, namespace)))]
+    if namespace is None:
+        return [query]
+    wanted = parse_namespace(namespace).id
+    # No alias is live. Saying so tells the planner how few they are.
+    is_alias = (_member.c.id != _member.c.main_id) & ~_member.c.live
+    by_alias = _has_name((_member.c.namespace_id == wanted) & is_alias)
+    elsewhere = query.where(datasets.c.namespace_id != wanted, by_alias)
+    return [query.where(datasets.c.namespace_id == wanted), elsewhere]
 
 
 def has_in_a_name(part: str) -> ColumnElement[bool]:

@@ -111,7 +111,7 @@ class Owners:
         return dict.fromkeys(ids, ()) | claims
 
     def _configured(self, main_ids: Collection[str]) -> dict[str, Ownership]:
-        teams = defaultdict(set)
+        teams: dict[str, set[str]] = defaultdict(set)
         for key in self._names.with_aliases(main_ids) if self._patterns else ():
             if dataset := self._names.named.get(key):
                 fitting = (team for team, p in self._patterns if matches(dataset.name, p))

@@ -31,6 +31,14 @@ datasets = Table(
     Index(None, "main_id"),
     Index(None, "name_id"),
     Index(None, "namespace_id"),
+    Index("datasets_aliases_idx", "namespace_id", postgresql_where=text("id <> main_id")),
+    Index(
+        "datasets_by_namespace_idx",
+        "namespace_id",
+        text("left(name, 200)"),
+        "id",
+        postgresql_where=text("live"),
+    ),
     Index("datasets_listing_idx", text("left(name, 200)"), "id", postgresql_where=text("live")),
 )
 
@@ -63,7 +71,7 @@ jobs = Table(
     Column("integration", UserText),
     Column("type", UserText),
     _flag("streaming"),
-    Index(None, "namespace_id"),
+    Index("jobs_by_namespace_idx", "namespace_id", text("left(name, 200)"), "id"),
     Index(None, "parent_id"),
     Index("jobs_listing_idx", text("left(name, 200)"), "id"),
 )

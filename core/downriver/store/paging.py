@@ -76,7 +76,7 @@ def fetch_merged(
         first_rows(q.add_columns(*keys), order, window, descending) for q in queries
     ]
     if len(pages) > 1:
-        merged = [column(key.name) for key in keys]
+        merged: list[ColumnElement[Any]] = [column(key.name) for key in keys]
         pages = [first_rows(union_all(*pages), merged, Window(window.limit), descending)]
     try:
         rows = list(db.execute(pages[0]).all())
