@@ -50,9 +50,13 @@ def _parsed(event, tables):
     """With column lineage in place of SQL, whose parsing would be most of the time to load."""
     if event["job"]["facets"].pop("sql", None):
         (output,) = event["outputs"]
+        table = tables[output["name"]]
+        feeds = {name: [feed] for name, feed in table.feeds.items()}
+        # An input that fed no column would count as feeding any.
+        feeds[PASSED_COLUMN] = [(source, PASSED_COLUMN) for source in table.inputs]
         fields = {
-            name: {"inputFields": [{"field": column, **source.reference}]}
-            for name, (source, column) in tables[output["name"]].feeds.items()
+            name: {"inputFields": [{"field": column, **of.reference} for of, column in sources]}
+            for name, sources in feeds.items()
         }
         output["facets"]["columnLineage"] = {"fields": fields}
     return event
