@@ -19,7 +19,7 @@ LAST_NIGHT = {
     ("distribution", "shop.raw.customers", "checkout"),
     ("check_failed", "shop.landing.refunds", "payments"),
     ("check_failed", "shop.raw.invoices", "finance"),
-    ("run_failed", "/product_affinity", "ml"),
+    ("run_failed", "web/product_affinity", "ml"),
     ("code_change", "shop.staging.stg_payments", "payments"),
 }
 

@@ -5,6 +5,7 @@ import random
 import signal
 import threading
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 
 import psutil
 
@@ -60,6 +61,14 @@ def strike(victim, downriver, stores):
     kill(eventually(found, f"the {victim}"))
 
 
+def show_what_is_stuck(postgres):
+    work = """SELECT stage, count(*), min(due_at)::text, min(leased_until)::text, max(attempts)
+              FROM work WHERE due_at <= now() OR lease IS NOT NULL GROUP BY 1"""
+    sessions = """SELECT state, wait_event, xact_start::text, left(query, 80)
+                  FROM pg_stat_activity WHERE xact_start IS NOT NULL"""
+    print(*postgres.execute(work), *postgres.execute(sessions), sep="\n")
+
+
 def test_nothing_acknowledged_is_lost_and_every_alert_arrives(
     tmp_path, receiver, warehouse_url, platform
 ):
@@ -72,12 +81,14 @@ def test_nothing_acknowledged_is_lost_and_every_alert_arrives(
         variables = {"DOWNRIVER_DATABASE_URL": postgres.url(), "DOWNRIVER_BROKER_URL": redis.url}
         downriver = stack.enter_context(Running(tmp_path, traffic.config, **variables)).separately()
         stack.enter_context(restarting(downriver))
+        stack.push(lambda failure, *_: failure and show_what_is_stuck(postgres))
         with traffic.sent_to(downriver.url):
             for round_number in range(ROUNDS):
                 traffic.wait_for_alerts(1)
                 for victim in victims:
                     traffic.wait_for_events(chance.randint(60, 300 if round_number else 120))
                     strike(victim, downriver, {"redis": redis, "postgres": postgres})
+                print(f"{datetime.now(UTC):%T} killed {victims}")
                 chance.shuffle(victims)
             traffic.wait_for_events(60)
         engine = open_engine(postgres.url())

@@ -31,8 +31,10 @@ def duration(seconds: float) -> str:
 def comparison(value: float, expected: float, quantity: Quantity) -> str:
     """'-76% against the expected 500'."""
     against = f"the expected {amount(expected, quantity)}"
-    if quantity is Quantity.SHARE or expected <= 0 or amount(expected, quantity) == "0":
-        return f"against {against}"
+    if quantity is Quantity.SHARE:
+        return f"{100 * (value - expected):+.1f} points against {against}"
+    if expected <= 0 or amount(expected, quantity) == "0":
+        return f"{'above' if value > expected else 'below' if value < expected else 'at'} {against}"
     if value >= 3 * expected:
         return f"{value / expected:,.1f} times {against}"
     return f"{value / expected - 1:+.0%} against {against}"

@@ -55,7 +55,8 @@ class Investigation:
             *([own.message] if own else []),
         ]
         unmeasured: list[Cause] = []
-        if self._finding.subject_type is not SubjectType.SOURCE:
+        # Changed code may well have written the finding's inputs, so their health says nothing.
+        if self._finding.subject_type is not SubjectType.SOURCE and not changed:
             sentences, unmeasured = self._inputs(conclusive=cause.is_deduced)
             evidence += sentences
         others = {each.cause.key: each for each in (*self.suspects, *self.suspects_beside)}

@@ -57,7 +57,7 @@ class Trail(msgspec.Struct, frozen=True):
             column=origin.column,
             since=finding.since,
             message=f"The {self.what} first appear in {origin.dataset}.{origin.column}, "
-            f"which has {origin.bad_rows:,}.",
+            f"which has {origin.bad_rows:,} of them.",
             is_deduced=True,
         )
 

@@ -20,7 +20,7 @@ Facets = dict[str, Json | None]
 
 def identity(table: str) -> Json:
     if is_in_the_lake(table):
-        return {"namespace": "s3://shop-lake", "name": f"/{table}"}
+        return {"namespace": "s3://shop-lake", "name": f"web/{table}"}
     return {"namespace": "postgres://warehouse:5432", "name": f"{DATABASE}.{table}"}
 
 

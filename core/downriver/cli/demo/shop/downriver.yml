@@ -55,7 +55,7 @@ consumers:
     owners: [team-finance]
     reads: [shop.analytics.fct_payments, shop.analytics.refund_reasons, shop.analytics.supplier_spend]
   - {name: delivery_dashboard, owners: [team-logistics], reads: [shop.analytics.fct_shipments]}
-  - {name: campaign_dashboard, owners: [team-growth], reads: [/campaign_visits, shop.analytics.customer_value]}
+  - {name: campaign_dashboard, owners: [team-growth], reads: [web/campaign_visits, shop.analytics.customer_value]}
   - {name: churn_model, type: model, owners: [team-ml], reads: [shop.analytics.churn_features]}
   - {name: storefront, type: application, owners: [team-checkout], reads: [shop.serving.recommendations]}
 
