@@ -3,6 +3,7 @@
 import http.client
 import re
 import tempfile
+import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -14,7 +15,6 @@ from psycopg.types.string import TextLoader
 
 from benchmarks import harness, lived_in, platform
 from tests.support.processes import running_redis
-from tests.support.programs import eventually
 
 SMALL, LARGE = 10_000, 100_000
 # Few datasets with many runs each show best what grows with history.
@@ -88,7 +88,9 @@ def loaded(cluster, events):
         )
         harness.load(running, harness.batches(events))
         workers = [running.start("worker"), running.start("scheduler")]
-        eventually(lambda: running.get("/status")["pending"] == 0, "the workers", seconds=3600)
+        while running.get("/status")["pending"]:
+            assert all(each.poll() is None for each in workers), running.log.read_text()
+            time.sleep(1)
         running.peaks = peak_megabytes(running)
         for process in workers:
             process.terminate()

@@ -1,6 +1,7 @@
 """Scans of a slow source, with four worker processes against one."""
 
 import tempfile
+import time
 from datetime import datetime
 
 from benchmarks import harness
@@ -40,6 +41,7 @@ def scans_per_second(cluster, workers):
             running.start("scheduler")
 
             def finished():
+                time.sleep(2)  # asking often would take the workers' processor
                 scans = [each for each in running.items("/scans") if each["dataset_id"]]
                 return len(scans) >= tables and scans
 

@@ -6,6 +6,8 @@ from sqlalchemy import event, text
 
 from benchmarks import bench_reads, lived_in
 from benchmarks.platform import domain_root, hub
+from downriver.store import work
+from tests.support.events import at
 
 # On tables this small any plan is cheap, so the planner is held to those that it needs at size.
 _AS_IF_LARGE = "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off"
@@ -36,11 +38,15 @@ def cost(platform, paths):
     with recording(platform.engine) as statements:
         for path in paths:
             assert platform.http.get(f"/api/v1{path}").status_code == 200
-    with platform.engine.connect() as db:
+    return len(statements), rows_read_by(platform.engine, statements)
+
+
+def rows_read_by(engine, statements):
+    with engine.connect() as db:
         db.exec_driver_sql(_AS_IF_LARGE)
         explain = "EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) "
         plans = [db.exec_driver_sql(explain + sql, given).scalar() for sql, given in statements]
-    return len(statements), sum(rows_read(plan[0]["Plan"]) for plan in plans)
+    return sum(rows_read(plan[0]["Plan"]) for plan in plans)
 
 
 def costs_after(platform, events):
@@ -83,3 +89,12 @@ def test_a_repeated_run_gives_the_directory_nothing_to_do(platform, db):
     platform.work()
     platform.send(list(lived_in.events(100, days=[1])))
     assert db.scalar(text("SELECT count(*) FROM directory_changes")) == 0
+
+
+def test_claiming_work_reads_only_what_it_takes(engine):
+    with engine.begin() as db:
+        work.mark_due(db, work.Stage.JUDGE, map(str, range(2000)), at())
+        db.execute(text("ANALYZE work"))
+    with recording(engine) as statements, engine.begin() as db:
+        assert len(work.claim(db, work.Stage.JUDGE, at(1), 10, work.LEASE).keys) == 10
+    assert rows_read_by(engine, statements) < 100

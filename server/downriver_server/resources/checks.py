@@ -1,11 +1,11 @@
-"""Checks, SLAs and the data gate."""
+"""Checks, contracts and the data gate."""
 
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 
 from flask_smorest import Blueprint
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema, fields
 from sqlalchemy import Connection
 
 from downriver.contracts.check import Outcome
@@ -18,7 +18,6 @@ from downriver.lineage.datasets import get_dataset
 from downriver.store.paging import Page
 from downriver.views.checks import checks_of_dataset, suite_summaries
 from downriver.views.gate import data_gate
-from downriver.views.slas import sla_summaries, sla_violations
 from downriver_server.context import config, reading
 from downriver_server.incident_schemas import IncidentSchema
 from downriver_server.schemas import (
@@ -59,12 +58,12 @@ class CheckSchema(Schema):
     )
 
 
-class _SuitesQuery(PageQuery):
+class SuitesQuery(PageQuery):
     dataset_id = optional()
     team = Team()
 
 
-class ContractsQuery(_SuitesQuery):
+class ContractsQuery(SuitesQuery):
     origin = any_of(SuiteOrigin)
 
 
@@ -106,66 +105,6 @@ class ContractSchema(Schema):
     differences = one(DifferencesSchema, nullable=True)
 
 
-class DeadlineSchema(Schema):
-    check = text()
-    due_at = Time(required=True)
-    missed = flag()
-    last_arrived_at = Time(required=True, allow_none=True)
-
-
-class ArrivalSchema(Schema):
-    estimated_at = Time(required=True)
-    path = many(NameSchema)
-    blocker = one(NameSchema, nullable=True)
-    trouble = text("Completes a sentence that begins with the blocker's name.", nullable=True)
-
-
-class ComplianceDaySchema(Schema):
-    day = fields.Date(required=True)
-    evaluations = count()
-    met = count()
-
-
-class SlasQuery(_SuitesQuery):
-    name = optional()
-    days = fields.Integer(
-        load_default=30,
-        validate=validate.Range(1, 400),
-        metadata={"description": "How far back the compliance rate looks."},
-    )
-
-
-class SlaSchema(Schema):
-    name = text()
-    table = text()
-    dataset = fields.Nested(NameSchema, required=True, allow_none=True)
-    schedule = text(nullable=True)
-    state = word(["met", "at_risk", "breached", "unknown"])
-    checked_at = Time(required=True, allow_none=True)
-    checks = many(CheckSchema)
-    risks = texts("For each deadline at risk, its blocker and the estimate.")
-    compliance_rate = fields.Float(
-        required=True,
-        allow_none=True,
-        metadata={"description": "The share of evaluations at which every check passed."},
-    )
-    evaluations = fields.Integer(required=True)
-    days = many(ComplianceDaySchema)
-    deadlines = many(DeadlineSchema)
-    arrival = one(ArrivalSchema, nullable=True)
-
-
-class ViolationsQuery(PageQuery):
-    name = fields.String(required=True, metadata={"description": "The SLA."})
-
-
-class ViolationSchema(Schema):
-    check = text()
-    started_at = Time(required=True)
-    ended_at = Time(required=True, allow_none=True)
-    message = text()
-
-
 class GateQuery(Schema):
     name = fields.String(required=True)
     namespace = fields.String(load_default=None)
@@ -200,30 +139,8 @@ def get_contracts(query: dict[str, Any]) -> dict[str, Any]:
     """List contracts and reconciliations, once for each of their tables."""
     origins = query["origin"] or [SuiteOrigin.CONTRACT, SuiteOrigin.RECONCILIATION]
     with reading() as db:
-        found = _suites(db, query, origins)
+        found = find_suites(db, query, origins)
         return page(suite_summaries(db, found.items, datetime.now(UTC)), found)
-
-
-@blueprint.get("/slas")
-@blueprint.arguments(SlasQuery, location="query")
-@blueprint.response(HTTPStatus.OK, page_of(SlaSchema))
-def get_slas(query: dict[str, Any]) -> dict[str, Any]:
-    """List SLAs by name, with their state and compliance."""
-    with reading() as db:
-        found = _suites(db, query, [SuiteOrigin.SLA])
-        return page(
-            sla_summaries(db, config(), found.items, datetime.now(UTC), query["days"]), found
-        )
-
-
-@blueprint.get("/sla-violations")
-@blueprint.arguments(ViolationsQuery, location="query")
-@blueprint.response(HTTPStatus.OK, page_of(ViolationSchema))
-def get_violations(query: dict[str, Any]) -> dict[str, Any]:
-    """One SLA's violations, newest first."""
-    with reading() as db:
-        found = sla_violations(db, query["name"], window(query))
-        return page(found.items, found)
 
 
 @blueprint.get("/gate")
@@ -235,7 +152,9 @@ def get_gate(query: dict[str, Any]) -> dict[str, Any]:
         return data_gate(db, config(), query["name"], query["namespace"], query["severity"])
 
 
-def _suites(db: Connection, query: dict[str, Any], origins: list[SuiteOrigin]) -> Page[StoredSuite]:
+def find_suites(
+    db: Connection, query: dict[str, Any], origins: list[SuiteOrigin]
+) -> Page[StoredSuite]:
     main_id = query["dataset_id"] and get_dataset(db, query["dataset_id"]).id
     owned = owned_by(query["team"])
     return list_suites(
