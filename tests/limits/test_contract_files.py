@@ -38,6 +38,8 @@ def complaints(path):
         ("checks for t: !!timestamp noon", "does not fit its !! tag"),
         ("checks for t: !!set {a}", "this tag is not read"),
         ("checks for t: 2026-02-30", "not valid YAML"),
+        ("checks for t:\n\t- row_count > 0", "Indent with spaces"),
+        ("variables:\n  a: b\n  c:\u00a0d\nchecks: []", "no-break space"),
         ("? [checks]\n: []", "unhashable key"),
     ],
     ids=lambda given: given[:40],

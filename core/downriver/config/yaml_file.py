@@ -103,13 +103,21 @@ def read_yaml(path: Path, *, repeated_keys: bool = False) -> YamlFile:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, [error.context, error.problem]))
-        raise DownriverError(f"{path}, line {line}: {cause}") from error
+        raise DownriverError(f"{path}, line {line}: {cause}{_unseen(text, line)}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise DownriverError(f"{path}: not valid YAML: {error}") from error
     except (LookupError, AttributeError):
         raise DownriverError(f"{path}: not valid YAML: a value does not fit its !! tag") from None
     finally:
         loader.dispose()
+
+
+def _unseen(text: str, line: int) -> str:
+    """What an editor does not show, on that line or the one before."""
+    lines = text.split("\n")[max(line - 2, 0) : line]
+    if any(each.lstrip(" ").startswith("\t") for each in lines):
+        return ". Indent with spaces, not tabs"
+    return ". There is a no-break space" if "\u00a0" in "".join(lines) else ""
 
 
 def _children(node: yaml.Node | None) -> list[tuple[str, yaml.Node, yaml.Node]]:

@@ -11,10 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError
-from sqlglot.tokens import TokenType
 
 from downriver.errors import DownriverError
 
