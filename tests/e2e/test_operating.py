@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import psycopg
 import pytest
 import requests
 from click.testing import CliRunner
@@ -21,6 +22,12 @@ from tests.support.figures import figures_in
 from tests.support.processes import Running, running_redis
 from tests.support.programs import eventually
 from tests.support.switch import running_switch
+
+SLOW_CHECK = """
+checks for slow:
+  - sleeps = 1:
+      sleeps query: SELECT count(*) FROM pg_sleep(250)
+"""
 
 
 def is_well(running, process):
@@ -39,9 +46,14 @@ def is_listening(running):
         return False
 
 
-def test_a_day_in_production(tmp_path, database_url, db, receiver):
+def test_a_day_in_production(tmp_path, database_url, warehouse_url, db, receiver):
+    (tmp_path / "slow.yml").write_text(SLOW_CHECK)
+    with psycopg.connect(warehouse_url) as warehouse:
+        warehouse.execute("CREATE TABLE slow (id int)")
     with running_redis(tmp_path) as broker_url, running_switch() as switch:
         config = {
+            "sources": {"warehouse": {"url": warehouse_url}},
+            "contracts": ["slow.yml"],
             "channels": {"hook": receiver.channel("hook")},
             "alerts": {"fallback": ["hook"], "group_wait": "0s"},
             "heartbeat": {"url": switch.url, "every": "1s"},
@@ -56,6 +68,8 @@ def test_a_day_in_production(tmp_path, database_url, db, receiver):
             eventually(lambda: switch.requests and figures(running)["processes scheduler"] == 2)
             assert all(is_well(running, each) for each in ("server", "worker", "scheduler"))
 
+            scanning = text("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+            eventually(lambda: db.scalar(scanning), "the slow check")
             stop_the_worker_during_a_delivery(running, worker, receiver)
             (alert,) = running.items("/alerts")
             assert (alert["state"], len(receiver.requests)) == ("delivered", 1)
@@ -70,6 +84,7 @@ def test_a_day_in_production(tmp_path, database_url, db, receiver):
     said = {(line["process"], line["level"], line["message"][:15]) for line in lines}
     assert said >= {
         ("worker", "info", "Sent incident.o"),
+        ("worker", "info", "Stopping now. A"),
         ("scheduler", "error", "A newer Downriv"),
     }
 

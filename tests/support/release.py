@@ -56,9 +56,15 @@ def settings(source_url="postgresql://warehouse/warehouse", hook_url="http://rec
         "teams": {"shop": {"datasets": [ORDERS], "channels": "shop"}, "bi": {"channels": "bi"}},
         "alerts": {"group_wait": "0s"},
         "slas": [
-            {"name": "orders", "table": "orders", "checks": [{"type": "row_count", "min_rows": 1}]}
+            {"name": "orders", "table": "orders", "checks": [{"type": "row_count", "min_rows": 1}]},
+            {
+                "name": "revenue",
+                "table": REVENUE,
+                "namespace": NAMESPACE,
+                "checks": [{"type": "ready_by", "time": "06:00"}],
+            },
         ],
-        "retention": {"events": "3d", "runs": "6d", "runs_per_job": 2, "metric_detail": "30d"},
+        "retention": {"events": "3d", "runs": "6d", "runs_per_job": 8, "metric_detail": "30d"},
     }
 
 
@@ -82,8 +88,11 @@ def nights():
         )
         revenue["facets"]["columnLineage"]["fields"]["email"]["inputFields"][0]["name"] = ORDERS
         after = {"jobDependencies": {"upstream": [{"job": {"namespace": "jobs", "name": "load"}}]}}
+        yield {**load, "eventType": "START", "eventTime": (when - MINUTE).isoformat()}
         yield load
-        yield run_event("build", "COMPLETE", when + MINUTE, [ORDERS], [revenue], run_facets=after)
+        run = {"run": f"night {back}", "run_facets": after}
+        yield run_event("build", "START", when, **run)
+        yield run_event("build", "COMPLETE", when + MINUTE, [ORDERS], [revenue], **run)
     yield job_event("export", TODAY, [REVENUE], ["Ünïcode 'export'"], sql="select 1")
 
 

@@ -16,8 +16,8 @@ GROWS_ONLY_WITH = {
         datasets dbt_nodes directory_counts directory_members directory_names documents
         edge_checkpoints edges facets history_starts job_dependencies job_names jobs owner_claims
         producers schema_versions shapes subject_health""",
-    "the configuration": """check_results check_suites counters metric_series monitor_states
-        source_states source_tables""",
+    "the configuration": """check_results check_suites counters estimates metric_series
+        monitor_states source_states source_tables""",
     "what people enter": "adjustments tokens",
     "what is under way": "directory_changes pending_events pulses sessions work",
     "nothing": "alembic_version directory_settings graph_rules log_tally sweeps",
