@@ -6,8 +6,9 @@ import pytest
 from sqlalchemy import event, text
 
 from benchmarks import platform as generated
-from downriver.ingest import new_shapes
-from downriver.ingest.projector import project_pending
+from downriver.ingest import log, new_shapes
+from downriver.ingest.projector import project, project_pending
+from tests.support.events import run_event
 
 
 @contextmanager
@@ -59,3 +60,17 @@ def test_the_rows_of_a_day_do_not_grow_with_history(platform):
     early = rows(day=12)
     platform.send(list(generated.events(100, days=range(1, 12))))
     assert rows(day=0) == early
+
+
+def test_misleading_statistics_do_not_make_it_read_every_edge(platform, engine, db):
+    def wide(job):
+        return run_event(job, inputs=[f"{job}{number}" for number in range(300)], outputs=[job])
+
+    # All edges have one output, so the planner expects to meet any output's at once.
+    platform.send(wide("first"))
+    db.execute(text("ANALYZE"))
+    platform.post("/lineage", wide("second"))
+    scanned = text("SELECT seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'edges'")
+    with engine.begin() as projecting:
+        project(projecting, log.take_pending(projecting, 1, 2**20))
+        assert projecting.scalar(scanned) == 0

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, Engine
+from sqlalchemy import Connection, Engine, text
 from sqlalchemy.exc import DBAPIError
 
 from downriver.ingest import log
@@ -48,6 +48,9 @@ def project_pending(engine: Engine, now: datetime | None = None) -> int:
 
 def project(db: Connection, batch: Sequence[LoggedEvent]) -> Touched:
     """Halves a batch that fails, until the event to blame is alone and can be set aside."""
+    # Every statement goes by keys. With statistics from before a burst of events, the planner
+    # would sometimes read a whole table for each key.
+    db.execute(text("SET LOCAL enable_seqscan = off"))
     try:
         with db.begin_nested():
             return _project(db, batch)
