@@ -50,7 +50,7 @@ format: $(VENV)/.dev ui-tools
 	$(NPM) run format
 
 screenshots: $(VENV)/.dev ui-tools ui
-	@scripts/install-programs postgres chromium
+	@scripts/install-programs postgres chromium pngquant
 	$(BIN)/python -m tests.ui.screenshots $(ARGS)
 
 # Every benchmarks/bench_*.py, or one: make bench ONLY=detectors

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect, sync_playwright
 
 from downriver_server.ui import BUILT
-from tests.support.programs import ROOT, find_chromium, unavailable
+from tests.support.programs import ROOT, eventually, find_chromium, unavailable
 
 AXE = ROOT / "web/node_modules/axe-core/axe.min.js"
 DESK = {"width": 1440, "height": 900}
@@ -32,7 +32,9 @@ def chromium():
 class Tab:
     def __init__(self, browser, url, **options):
         self.url = url
-        self.context = browser.new_context(**{"base_url": url, "viewport": DESK, **options})
+        self.context = browser.new_context(
+            **{"base_url": url, "viewport": DESK, "reduced_motion": "reduce", **options}
+        )
         self.context.set_default_timeout(_PATIENCE_MS)
         self.page = self.context.new_page()
         self.errors, self.requests, self._waiting = [], [], set()
@@ -46,19 +48,22 @@ class Tab:
             self.page.on(ending, lambda request: self._waiting.discard(request))
 
     def open(self, address):
-        self._waiting.clear()
-        self.page.goto(address)
+        self.page.goto(address, wait_until="commit")
+        self._waiting.clear()  # of the page that was left
         return self.settle()
 
     def settle(self):
         """Waits until nothing on the page is loading."""
         self.page.locator("h1, [role=alert]").first.wait_for()
-        while True:
+
+        def is_quiet():
             asked = len(self.requests)
-            expect(self.page.locator("[aria-busy]")).to_have_count(0)
             self.page.wait_for_timeout(50)
-            if not self._waiting and len(self.requests) == asked:
-                return self.page
+            is_busy = self._waiting or self.page.locator("[aria-busy]").count()
+            return not is_busy and len(self.requests) == asked
+
+        eventually(is_quiet, f"{self.page.url} to load")
+        return self.page
 
     def region(self, name):
         return self.page.get_by_role("region", name=name, exact=True)
@@ -81,6 +86,10 @@ class Tab:
                 if each["impact"] in ("serious", "critical")
             ]
         return found
+
+    def excuse(self, *statuses):
+        """The browser itself logs every refused request, also those that a test brought about."""
+        self.errors = [e for e in self.errors if not any(f"status of {s}" in e for s in statuses)]
 
     def _logged(self, message):
         if message.type in ("error", "warning"):

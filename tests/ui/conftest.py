@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from werkzeug.serving import make_server
+from werkzeug.wsgi import get_input_stream
 
 from tests.ui.browser import Tab, chromium
 
@@ -15,7 +16,13 @@ def browser():
 @pytest.fixture
 def url(platform):
     """The platform's application, on a port."""
-    server = make_server("127.0.0.1", 0, platform.http.application, threaded=True)
+
+    def application(environ, start_response):
+        # It counts on its server to end the body's stream, as Granian does.
+        environ["wsgi.input"] = get_input_stream(environ)
+        return platform.http.application(environ, start_response)
+
+    server = make_server("127.0.0.1", 0, application, threaded=True)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield f"http://127.0.0.1:{server.port}"
     server.shutdown()

@@ -2,12 +2,15 @@
 
 from contextlib import contextmanager
 
+from downriver.store.binaries import installations
 from tests.support.processes import Running
-from tests.support.programs import eventually
+from tests.support.programs import eventually, unavailable
 
 
 @contextmanager
 def running_demo(folder):
+    if not installations():
+        unavailable("PostgreSQL 15 or later is not installed")
     with Running(folder) as demo:
         process = demo.start("demo", "--port", str(demo.port), "--home", str(folder / "home"))
 
@@ -38,6 +41,7 @@ def pages_of(demo):
         demo.dataset(f"shop.{name}")["id"]
         for name in ("public.orders", "landing.payments", "raw.invoices", "landing.shipments")
     )
+    revenue = demo.dataset("shop.analytics.daily_revenue")["id"]
     changed = demo.get(f"/incidents/{incident_of(demo, 'code_change')}")["root_cause"]
     failed = demo.get(f"/incidents/{incident_of(demo, 'run_failed')}")["evidence"]["error"]
     today = demo.get("/overview")["timeline"][-1]["start"]
@@ -48,7 +52,7 @@ def pages_of(demo):
         **{f"incident-{kind}": f"/incidents/{incident_of(demo, kind)}" for kind in kinds},
         "incident-differences": f"/incidents/{incident_of(demo, 'check_failed', 'invoices')}",
         "lineage-start": "/lineage",
-        "lineage": f"/lineage?dataset={changed['dataset']['id']}",
+        "lineage": f"/lineage?dataset={revenue}&open=d.{orders}",
         "lineage-jobs": f"/lineage?dataset={orders}&jobs=1&selected={orders}",
         "lineage-column": f"/lineage?dataset={payments}&column=amount_cents",
         "datasets": "/datasets",

@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
-import { draw, type Drawing, type GraphEdge, type GraphNode, merge, unfetched } from "./drawing";
+import {
+  draw,
+  type Drawing,
+  type GraphEdge,
+  type GraphNode,
+  inFlowOrder,
+  merge,
+  unfetched,
+} from "./drawing";
 import { place } from "./layout";
 
 const NONE = { total: 0, hidden: 0 };
@@ -79,4 +87,9 @@ test("boxes run left to right and never overlap", () => {
   expect(a?.x).toBe(b?.x);
   expect(c?.x).toBeGreaterThan((a?.x ?? 0) + (a?.width ?? 0));
   expect(Math.max(a?.y ?? 0, b?.y ?? 0)).toBeGreaterThan(Math.min(a?.bottom ?? 0, b?.bottom ?? 0));
+});
+
+test("as a list, a job comes between what it reads and what it writes", () => {
+  const drawing = draw({ ...JOIN, nodes: JOIN.nodes.toReversed() }, () => true);
+  expect(inFlowOrder(drawing).map(({ id }) => id)).toEqual(["b", "a", "job", "c"]);
 });

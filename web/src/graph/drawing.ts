@@ -129,3 +129,15 @@ export function unfetched({ edges }: Graph, node: GraphNode, direction: Directio
   const { total, hidden } = node[direction];
   return Math.max(Math.min(hidden, total - new Set(fetched).size), 0);
 }
+
+/** Each node after those that lead to it, as far as cycles allow. */
+export function inFlowOrder({ nodes, lines }: Drawing): GraphNode[] {
+  const seen = new Set<string>();
+  function withSources(node: GraphNode): GraphNode[] {
+    if (seen.has(node.id)) return [];
+    seen.add(node.id);
+    const sources = lines.filter(({ to }) => to.id === node.id).map(({ from }) => from.id);
+    return [...nodes.filter(({ id }) => sources.includes(id)).flatMap(withSources), node];
+  }
+  return nodes.flatMap(withSources);
+}

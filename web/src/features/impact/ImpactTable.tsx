@@ -13,10 +13,11 @@ import { LinkButton } from "@/ui/Button";
 import { Card, Toolbar } from "@/ui/Card";
 import { Select, TextFilter } from "@/ui/Controls";
 import { PagedTable } from "@/ui/Paged";
-import { Status } from "@/ui/Status";
+
 import type { Column } from "@/ui/Table";
 import { Faint, Name, NameLink, Owners, Typed } from "@/ui/Text";
 import { lookOf } from "@/ui/tones";
+import { RowState } from "./RowState";
 
 type Row = Schemas["ImpactRow"];
 
@@ -109,12 +110,7 @@ function columnsFor(start: Props["start"], linkOf: Props["linkOf"]): Column<Row>
       cell: ({ type, columns }) =>
         columns ? <code>{columns.join(", ")}</code> : type === "dataset" && <Faint>Any</Faint>,
     },
-    {
-      header: "State",
-      kind: "fit",
-      cell: ({ type, state, health }) =>
-        type === "consumer" ? <Faint>–</Faint> : <Status value={state ?? health} />,
-    },
+    { header: "State", kind: "fit", cell: (row) => <RowState row={row} /> },
     { header: "Owners", kind: "fit", cell: ({ owners }) => <Owners owners={owners} /> },
     !start.incident_id && {
       header: "Through",

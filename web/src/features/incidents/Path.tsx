@@ -52,7 +52,7 @@ export function Path({ incident }: { incident: Incident }) {
         {(drawing) => {
           if (!drawing.nodes.length)
             return <Empty>Its root cause is no longer in the graph.</Empty>;
-          if (isNarrow) return <PathList nodes={drawing.nodes} causeId={causeId} />;
+          if (isNarrow) return <PathList drawing={drawing} causeId={causeId} />;
           return (
             <LineageGraph
               label="The path from the root cause to its symptoms"
