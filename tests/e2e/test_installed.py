@@ -73,6 +73,15 @@ def test_a_failing_npm_leaves_out_only_the_ui(repository, environment, without_n
         assert [name for name in wheel.namelist() if "/static/" in name] == []
 
 
+def test_a_ui_built_elsewhere_needs_no_node(repository, environment, without_node, tmp_path):
+    """As in a source distribution, or the image."""
+    tree = shutil.copytree(repository, tmp_path / "tree", ignore=shutil.ignore_patterns(".git*"))
+    (tree / "server/downriver_server/static").mkdir()
+    (tree / "server/downriver_server/static/index.html").write_text("built")
+    with zipfile.ZipFile(wheel_of(tree, environment, tmp_path, env=without_node)) as wheel:
+        assert wheel.read("downriver_server/static/index.html") == b"built"
+
+
 @pytest.mark.parametrize("source", ["wheel", "git without Node"])
 def test_the_demo_prints_its_alert(source, repository, environment, without_node, tmp_path):
     pip = [environment / "python", "-m", "pip"]
