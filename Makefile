@@ -83,6 +83,7 @@ $(VENV)/.runtime $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $
 	@echo "Installing the Python packages"
 	$(BIN)/python -m pip install --quiet --require-hashes -r $<
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	@$(BIN)/python -m compileall -q core server workers
 	@touch $@
 
 # The demo waits only for what builds the UI, and not for what checks it.

@@ -1,5 +1,6 @@
 """What a request needs: the configuration, and connections to the store."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,11 +9,12 @@ from sqlalchemy import Connection
 
 from downriver.config.model import Config
 from downriver.config.settings import Settings
-from downriver.ingest.writer import LogWriter
+from downriver.ingest.writer import LogWriter, TryLaterError
 from downriver.store.database import open_engine
 
-# More than the connections that queries can have, so that slow queries cannot starve ingest.
-THREADS = 24
+THREADS = 48
+# Queries that are slow, or wait for a connection, must leave some threads for ingest.
+QUERIES_AT_ONCE = THREADS - 8
 
 
 class Context:
@@ -20,6 +22,16 @@ class Context:
         self.config = config
         self.engine = open_engine(database_url)
         self.log = LogWriter(database_url, Settings.from_environment().max_backlog)
+        self._places = threading.Semaphore(QUERIES_AT_ONCE)
+
+    @contextmanager
+    def place_for_a_query(self) -> Iterator[None]:
+        if not self._places.acquire(blocking=False):
+            raise TryLaterError("Too many queries are running. Try again.")
+        try:
+            yield
+        finally:
+            self._places.release()
 
     def close(self) -> None:
         self.log.close()
@@ -39,11 +51,14 @@ def config() -> Config:
 def reading() -> Iterator[Connection]:
     """One snapshot, so that an answer made of several queries is consistent."""
     options = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
-    with context().engine.connect().execution_options(**options) as db:
+    with (
+        context().place_for_a_query(),
+        context().engine.connect().execution_options(**options) as db,
+    ):
         yield db
 
 
 @contextmanager
 def writing() -> Iterator[Connection]:
-    with context().engine.begin() as db:
+    with context().place_for_a_query(), context().engine.begin() as db:
         yield db

@@ -42,6 +42,12 @@ def test_search_ranks_whole_names_then_beginnings_then_words(shop):
     assert [found(shop, q) for q in ("", " ", "o_ders", "\x00\\", "x" * 1000)] == [[]] * 5
 
 
+@pytest.mark.parametrize("query", ["dw.marts.customers.orders", "Customers.ord", "custom orders"])
+def test_search_finds_a_column_by_its_dataset(shop, query):
+    assert found(shop, query) == [("column", "dw.marts.customers", "orders")]
+    assert found(shop, query, type="dataset") == found(shop, f"x{query}") == []
+
+
 def test_search_follows_aliases_drops_and_new_columns(shop):
     table = {"namespace": "postgres://warehouse:5432", "name": "dw.marts.orders", "type": "TABLE"}
     shop.send(

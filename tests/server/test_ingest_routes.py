@@ -1,5 +1,6 @@
 import gzip
 import json
+from contextlib import ExitStack
 
 import pytest
 
@@ -7,7 +8,7 @@ from downriver.ingest import projector
 from downriver.ingest.rebuild import rebuild
 from downriver.store.private import free_port
 from downriver_server.app import create_app
-from downriver_server.context import Context
+from downriver_server.context import QUERIES_AT_ONCE, Context
 from tests.support.events import dataset, run_event
 
 EVENT = run_event("job", outputs=["t"])
@@ -133,3 +134,13 @@ def test_without_its_database_the_server_asks_for_a_retry(platform):
     assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
     assert [http.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
     context.close()
+
+
+def test_queries_that_pile_up_are_turned_away_and_events_are_not(platform):
+    with ExitStack() as queries:
+        for _ in range(QUERIES_AT_ONCE):
+            queries.enter_context(platform.context.place_for_a_query())
+        refused = platform.http.get("/api/v1/status")
+        assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
+        platform.post("/lineage/batch", [EVENT])
+    assert platform.get("/status")["events"] == 1

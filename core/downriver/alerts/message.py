@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from downriver.alerts.model import Alert, AlertType, Occasion, Role
+from downriver.incidents.explanation import UNMEASURED
 from downriver.wording import count_of, listed, moment, shortened
 
 Document = Mapping[str, Any]
@@ -85,7 +86,8 @@ def _call_to_act(incident: Document, reason: str) -> Paragraphs:
         yield "Evidence", "\n".join(evidence)
     if diff := cause.get("diff"):
         yield "What changed", "\n" + shortened(diff, _DIFF_LENGTH)
-    if others := cause.get("runners_up"):
+    # The evidence has named the inputs that are too little measured.
+    if others := [each for each in cause.get("runners_up", ()) if each["kind"] != UNMEASURED]:
         yield "Less likely", "\n".join(each["message"] for each in others)
     yield from _affected(incident["impact"], incident["totals"])
     yield "Owner", f"{listed(incident['owners']) or 'nobody'}. {reason}"

@@ -39,6 +39,8 @@ def search(db: Connection, query: str, types: Sequence[str], limit: int) -> list
     if not words:
         return []
     candidates = _candidates(db, words, types, limit)
+    if not candidates and terms.COLUMN in types:
+        return _qualified_columns(db, " ".join(words), limit)
     best = sorted(candidates, key=lambda each: _rank(words, *each[1:]))[:limit]
     holders = _holders(db, [key for key, kind, *_ in best if kind == terms.COLUMN], limit)
     # A column that many datasets have must leave room for the other matches.
@@ -50,6 +52,22 @@ def search(db: Connection, query: str, types: Sequence[str], limit: int) -> list
         else:
             matches.append(Match(kind, key))
     return matches
+
+
+def _qualified_columns(db: Connection, query: str, limit: int) -> list[Match]:
+    """Reads `orders.amount` and `orders amount` as a dataset and one of its columns."""
+    table = query[: max(query.rfind("."), query.rfind(" "), 0)]
+    datasets = [each.id for each in search(db, table, ["dataset"], _RANKED_AT_MOST)]
+    rows = db.execute(
+        text("""
+            SELECT d.id, c.name
+            FROM unnest(CAST(:ids AS uuid[])) WITH ORDINALITY found (id, place)
+            JOIN directory_names d USING (id) JOIN directory_names c ON c.id = ANY(d.column_ids)
+            WHERE strpos(c.folded, :column) > 0
+            ORDER BY c.folded <> :column, place, c.name LIMIT :limit"""),
+        {"ids": datasets, "column": query[len(table) + 1 :], "limit": limit},
+    )
+    return [Match(terms.COLUMN, *row) for row in rows]
 
 
 def _candidates(

@@ -24,7 +24,7 @@ _NO_DATABASE = "The database is unavailable. Try again."
 
 
 class TryLaterError(Exception):
-    """The events may not have been stored, and are to be sent again. The API answers 503."""
+    """The request may not have taken effect, and is to be sent again. The API answers 503."""
 
 
 class _Request(NamedTuple):

@@ -34,8 +34,8 @@ def demo(port: int | None, folder: Path | None, exits: bool) -> None:
             raise
         address = Address.claim(_HOST, 0)
     with (
-        Supervisor(start_process(), [home.lock]) as supervisor,
         Inbox() as inbox,
+        Supervisor(start_process(), [home.lock]) as supervisor,
         playing(supervisor, home, address, inbox) as story,
     ):
         if exits:

@@ -80,6 +80,7 @@ def playing(supervisor: Supervisor, home: Home, address: Address, inbox: Inbox) 
         "HOOK_URL": inbox.url,
         "HOOK_SECRET": inbox.secret,
         "DOWNRIVER_URL": address.url,
+        "DOWNRIVER_LOG_LEVEL": os.environ.get("DOWNRIVER_LOG_LEVEL", "warning"),
     }
     os.environ["no_proxy"] = address.host
     logging.disable(logging.INFO)  # or two months of deliveries would scroll by
