@@ -35,7 +35,7 @@ ui-types: $(VENV)/.dev ui-tools
 test: $(VENV)/.dev ui-tools ui
 	@scripts/install-programs postgres redis-server mariadbd chromium docker-compose
 	$(if $(ARGS),,$(NPM) test)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.dev ui-types
 	$(BIN)/ruff check .

@@ -17,6 +17,11 @@ settings.load_profile("seeded")
 collect_ignore = ["producers"]
 
 
+def pytest_collection_modifyitems(items):
+    """The long files go first, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("e2e", "ui", "faults"))
+
+
 @pytest.fixture(autouse=True)
 def _no_settings_from_the_shell(monkeypatch):
     for name in ("DATABASE_URL", "BROKER_URL", "HOME", "CONFIG", "URL", "TOKEN"):

@@ -70,10 +70,13 @@ def test_ddl_runs_in_duckdb():
         assert database.execute("SELECT count(*) FROM duckdb_tables()").fetchone() == (16,)
 
 
-def test_a_type_cannot_smuggle_sql_into_ddl(tmp_path):
-    schema = "schema: [{name: t, properties: [{name: c, physicalType: 'int); DROP TABLE x; --'}]}]"
+@pytest.mark.parametrize("written", ["int); DROP TABLE x; --", "int) DROP TABLE x --"])
+def test_a_type_cannot_smuggle_sql_into_ddl(tmp_path, written):
+    schema = f"schema: [{{name: t, properties: [{{name: c, physicalType: '{written}'}}]}}]"
 
-    assert "DROP" not in exported(write(tmp_path / "c.yaml", odcs(schema)))
+    ran = downriver("contract", "export", write(tmp_path / "c.yaml", odcs(schema)))
+    assert "CREATE TABLE" in ran.stdout or "is not a type" in ran.stderr
+    assert "DROP" not in ran.stdout
 
 
 def test_dbt_yaml_finds_the_same_faults_as_its_contract(run):

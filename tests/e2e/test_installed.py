@@ -88,9 +88,9 @@ def test_the_demo_prints_its_alert(source, repository, environment, without_node
     run(*pip, "uninstall", "--yes", "downriver")
     if source == "wheel":
         program("npm")
-        run(*pip, "install", "--no-compile", wheel_of(repository, environment, tmp_path))
+        run(*pip, "install", wheel_of(repository, environment, tmp_path))
     else:
-        run(*pip, "install", "--no-compile", f"git+file://{repository}", env=without_node)
+        run(*pip, "install", f"git+file://{repository}", env=without_node)
     ui = list(environment.parent.glob("lib/*/site-packages/downriver_server/static/index.html"))
     assert bool(ui) == (source == "wheel")
 

@@ -142,10 +142,19 @@ def parse_type(written: str, dialect: str = "postgres") -> ColumnType:
     if written.startswith("_") and dialect == "postgres":
         # PostgreSQL's own name for an array type.
         return ColumnType(DType.ARRAY, element=parse_type(written[1:]))
+    parsed = sqlglot_type(written, dialect)
+    return (
+        _from_sqlglot(parsed, dialect) if parsed else ColumnType(" ".join(written.lower().split()))
+    )
+
+
+def sqlglot_type(written: str, dialect: str) -> exp.DataType | None:
+    # Several statements parse into a block, on which the compiled build raises TypeError.
     try:
-        return _from_sqlglot(exp.DataType.build(written, dialect=dialect, udt=True), dialect)
-    except (SqlglotError, ValueError):
-        return ColumnType(" ".join(written.lower().split()))
+        parsed: object = exp.DataType.build(written, dialect=dialect, udt=True)
+    except (SqlglotError, ValueError, TypeError):
+        return None
+    return parsed if isinstance(parsed, exp.DataType) else None
 
 
 def _from_sqlglot(parsed: exp.DataType, dialect: str) -> ColumnType:

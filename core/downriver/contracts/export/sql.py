@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from downriver.contracts.model import Column, Contract, Table
 from downriver.contracts.servers import schema_of, server_type
-from downriver.contracts.types import UNLIMITED, parse_type
+from downriver.contracts.types import UNLIMITED, parse_type, sqlglot_type
 from downriver.errors import DownriverError
 
 DIALECTS = ("postgres", "duckdb", "mysql", "snowflake", "bigquery", "databricks", "redshift")
@@ -111,10 +110,9 @@ def _create(schema: str | None, table: Table, written_in: str, dialect: str) -> 
 
 
 def _parsed(column: Column, written_in: str) -> exp.DataType:
-    try:
-        return exp.DataType.build(column.physical_type or "", dialect=written_in, udt=True)
-    except (SqlglotError, ValueError):
-        raise DownriverError(f"{column.name}: {column.physical_type!r} is not a type") from None
+    if parsed := sqlglot_type(column.physical_type or "", written_in):
+        return parsed
+    raise DownriverError(f"{column.name}: {column.physical_type!r} is not a type")
 
 
 def _lacks_items(parsed: exp.DataType) -> bool:
