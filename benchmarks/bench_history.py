@@ -75,6 +75,7 @@ def posts_during_upkeep(cluster):
     with harness.server(cluster, config=config) as running:
         history = platform.events(datasets, days=range(40, 46), starts=False)
         harness.load(running, harness.batches(history))
+        stored = running.get("/status")["events"]
         fresh = platform.events(datasets, days=range(5))
         connection = http.client.HTTPConnection("127.0.0.1", running.port, timeout=30)
 
@@ -87,9 +88,10 @@ def posts_during_upkeep(cluster):
             assert len(running.get("/impact", name=platform.hub().name)["datasets"]) == datasets
 
         with repeatedly(post) as seconds, repeatedly(impact):
-            upkeep = [running.start(command) for command in ("rebuild", "retention")]
-            assert [process.wait() for process in upkeep] == [0, 0], running.log.read_text()
-        assert running.get("/status")["events"] < 6 * datasets, "retention removed nothing"
+            # Retention does not begin while a rebuild holds the graph.
+            running.run("rebuild")
+            running.run("retention")
+        assert running.get("/status")["events"] < stored, "retention removed nothing"
     title = "A POST during rebuild, retention and a large impact"
     harness.report(f"{title}, p99", statistics.quantiles(seconds, n=100)[-1] * 1000, "ms")
     harness.report(f"The slowest of those {len(seconds):,}", max(seconds) * 1000, "ms")
