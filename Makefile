@@ -21,7 +21,7 @@ ui:
 	@$(QUIETLY) $(UI)
 
 ui-if-possible:
-	@{ scripts/has-node && $(QUIETLY) $(UI); } || echo "Going on without the web UI. See docs/ui.md."
+	+@{ scripts/has-node && $(QUIETLY) $(UI); } || echo "Going on without the web UI. See docs/ui.md."
 
 ui-tools:
 	@scripts/install-programs node
