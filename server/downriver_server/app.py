@@ -17,6 +17,7 @@ from downriver import __version__
 from downriver.access.keyring import Keyring
 from downriver.config.load import load_config
 from downriver.config.settings import Settings
+from downriver.ingest.limits import LARGEST_DBT_UPLOAD
 from downriver.logs import configure_logging
 from downriver.process import collect_rarely
 from downriver_server import resources
@@ -24,7 +25,6 @@ from downriver_server.access.guard import register_guard
 from downriver_server.access.headers import with_security_headers
 from downriver_server.access.openapi import SecurityPlugin
 from downriver_server.access.policy import PREFIX
-from downriver_server.body import LARGEST_BODY
 from downriver_server.context import Context
 from downriver_server.probes import register_probes
 from downriver_server.problems import ProblemSchema, register_problems
@@ -53,7 +53,7 @@ def create_app(context: Context) -> Flask:
         OPENAPI_VERSION="3.1.0",
         OPENAPI_URL_PREFIX=PREFIX,
         OPENAPI_JSON_PATH="openapi.json",
-        MAX_CONTENT_LENGTH=LARGEST_BODY,
+        MAX_CONTENT_LENGTH=LARGEST_DBT_UPLOAD,
     )
     # OpenLineage's clients lose an event that is redirected.
     app.url_map.strict_slashes = False

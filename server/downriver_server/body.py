@@ -8,9 +8,7 @@ from flask import request
 from werkzeug.exceptions import RequestEntityTooLarge, UnsupportedMediaType
 
 from downriver.errors import DownriverError
-from downriver.ingest.limits import LARGEST_DBT_UPLOAD, TooLargeError
-
-LARGEST_BODY = LARGEST_DBT_UPLOAD
+from downriver.ingest.limits import TooLargeError
 
 _GZIP = b"\x1f\x8b"
 

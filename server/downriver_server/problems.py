@@ -12,6 +12,8 @@ from sqlalchemy import exc
 from werkzeug.exceptions import HTTPException
 
 from downriver.errors import AmbiguousNameError, DownriverError, ForbiddenError, NotFoundError
+from downriver.ingest.limits import TooLargeError
+from downriver.ingest.writer import TryLaterError
 from downriver.wording import first_line
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,7 @@ class ProblemSchema(Schema):
 def register_problems(app: Flask) -> None:
     app.register_error_handler(DownriverError, _users_error)
     app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(TryLaterError, _try_later)
     for unavailable in (psycopg.OperationalError, exc.OperationalError, exc.TimeoutError):
         app.register_error_handler(unavailable, _database_unavailable)
 
@@ -47,6 +50,8 @@ def _users_error(error: DownriverError) -> Response:
         return problem(HTTPStatus.BAD_REQUEST, str(error), candidates=error.candidates)
     if isinstance(error, ForbiddenError):
         return problem(HTTPStatus.FORBIDDEN, str(error))
+    if isinstance(error, TooLargeError):
+        return problem(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error))
     missing = isinstance(error, NotFoundError)
     return problem(HTTPStatus.NOT_FOUND if missing else HTTPStatus.BAD_REQUEST, str(error))
 
@@ -70,6 +75,10 @@ def _causes(messages: Any, path: list[str]) -> Iterator[str]:
 
 def _database_unavailable(error: Exception) -> Response:
     logger.error("The database is unavailable: %s", first_line(str(error)))
-    response = problem(HTTPStatus.SERVICE_UNAVAILABLE, "The database is unavailable. Try again.")
+    return _try_later(TryLaterError("The database is unavailable. Try again."))
+
+
+def _try_later(error: TryLaterError) -> Response:
+    response = problem(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
     response.headers["Retry-After"] = "2"
     return response

@@ -10,11 +10,9 @@ from marshmallow import Schema, fields
 from downriver.errors import DownriverError
 from downriver.ingest import limits
 from downriver.ingest.envelope import read_event, split_batch
-from downriver.ingest.writer import TryLaterError
 from downriver_server.access.namespaces import require_job_namespace
 from downriver_server.body import read_body
 from downriver_server.context import context
-from downriver_server.problems import problem
 from downriver_server.schemas import many, text
 
 blueprint = Blueprint("lineage", __name__, description="Takes OpenLineage events.")
@@ -79,15 +77,3 @@ def _admitted(json_text: bytes) -> bytes:
     event = read_event(json_text)
     require_job_namespace(event.job_namespace)
     return event.body
-
-
-@blueprint.app_errorhandler(limits.TooLargeError)
-def _too_large(error: limits.TooLargeError) -> Response:
-    return problem(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error))
-
-
-@blueprint.app_errorhandler(TryLaterError)
-def _try_later(error: TryLaterError) -> Response:
-    response = problem(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
-    response.headers["Retry-After"] = "2"
-    return response
