@@ -25,3 +25,7 @@ class AmbiguousNameError(DownriverError):
 
 class ForbiddenError(DownriverError):
     """The token does not allow it."""
+
+
+class TryLaterError(Exception):
+    """The request may not have taken effect, and is to be sent again. The API answers 503."""

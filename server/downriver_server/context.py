@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 
 from downriver.config.model import Config
 from downriver.config.settings import Settings
-from downriver.ingest.writer import LogWriter, TryLaterError
+from downriver.errors import TryLaterError
+from downriver.ingest.writer import LogWriter
 from downriver.store.database import open_engine
 
 THREADS = 48

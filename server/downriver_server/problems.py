@@ -11,9 +11,14 @@ from marshmallow import Schema, fields
 from sqlalchemy import exc
 from werkzeug.exceptions import HTTPException
 
-from downriver.errors import AmbiguousNameError, DownriverError, ForbiddenError, NotFoundError
+from downriver.errors import (
+    AmbiguousNameError,
+    DownriverError,
+    ForbiddenError,
+    NotFoundError,
+    TryLaterError,
+)
 from downriver.ingest.limits import TooLargeError
-from downriver.ingest.writer import TryLaterError
 from downriver.wording import first_line
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from sqlalchemy import exc, text
 
 from downriver.access import keyring
 from downriver.access.keyring import Keyring
-from downriver.ingest.writer import TryLaterError
+from downriver.errors import TryLaterError
 from tests.support.access import bearer
 from tests.support.events import run_event
 from tests.support.programs import eventually

@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
+from downriver.errors import TryLaterError
 from downriver.ingest import log, writer
-from downriver.ingest.writer import LogWriter, TryLaterError
+from downriver.ingest.writer import LogWriter
 from tests.support.events import run_event
 from tests.support.platform import Platform
 from tests.support.programs import eventually

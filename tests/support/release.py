@@ -21,6 +21,7 @@ from downriver.ingest import log
 from downriver.metrics.history import store_series
 from downriver.metrics.model import Origin, Point, Series, SeriesKey
 from downriver.metrics.periods import Calendar
+from downriver.metrics.rankings import store_rankings
 from downriver.store.migrate import migrate
 from downriver.upkeep.backup import back_up_to_file
 from downriver.upkeep.retention import retain_all
@@ -124,6 +125,7 @@ def live_through(platform, warehouse_url, receiver):
         ages = [Point(TODAY - 200 * DAY + n * HOUR, 60.0 * n) for n in range(3)]
         key = SeriesKey(orders, Origin.MONITOR, Metric.AGE)
         store_series(db, [Series(key, ages, Calendar("hour"))])
+        store_rankings(db, 30, now)
     retain_all(platform.engine, platform.config, now)
 
     platform.send(run_event("load", "START", now, outputs=["not yet in the directory"]))

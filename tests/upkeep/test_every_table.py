@@ -20,7 +20,7 @@ GROWS_ONLY_WITH = {
         monitor_states source_states source_tables""",
     "what people enter": "adjustments tokens",
     "what is under way": "directory_changes pending_events pulses sessions work",
-    "nothing": "alembic_version directory_settings graph_rules log_tally sweeps",
+    "nothing": "alembic_version directory_settings graph_rules job_rankings log_tally sweeps",
 }
 
 

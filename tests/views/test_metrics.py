@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.monitoring import DAY, HOUR, NAMESPACE, ORDERS, TODAY, Monitoring
-from tests.support.nightly_load import SIX, history, load
+from tests.support.nightly_load import SIX, load
 
 
 @pytest.fixture
@@ -76,22 +76,3 @@ def test_a_jobs_durations_success_rate_and_lag(platform):
     assert month["scheduling_lag_seconds"]["p95"] == 6 * 3600
     durations = platform.get(f"{job}/metrics/duration_seconds")["points"]
     assert [point["value"] for point in durations] == [6000, 600, 1200, 1800]
-
-
-def test_jobs_are_ranked_by_what_they_cost(platform):
-    billed = {"bigQueryJob": {"cached": False, "billedBytes": 1000}}
-    spark = {"spark_metrics": {"metrics": {"executorCpuTime": 2 * 10**9}}}
-    slowing = [
-        load(SIX - back * DAY, 1 + 2 * (back < 15), job="slowing", run_facets=spark)
-        for back in range(1, 29)
-    ]
-    platform.send(history(28, job="long"), history(2, job="billed", run_facets=billed), *slowing)
-
-    def ranked(by):
-        jobs = platform.get("/costliest-jobs", by=by, until=SIX.isoformat())["items"]
-        return [(job["name"], job[by]) for job in jobs]
-
-    assert ranked("total_seconds") == [("long", 16800), ("slowing", 3360), ("billed", 1260)]
-    assert ranked("trend")[0] == ("slowing", 2)
-    assert ranked("bytes_billed") == [("billed", 2000)]
-    assert ranked("cpu_seconds") == [("slowing", 56)]

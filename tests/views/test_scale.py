@@ -1,18 +1,18 @@
 """What a read costs must not grow with the platform, or with its history."""
 
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from sqlalchemy import event, text
 
 from benchmarks import bench_reads, lived_in
 from benchmarks.platform import domain_root, hub
+from downriver.metrics.rankings import store_rankings
 from downriver.store import work
 from tests.support.events import at
 
 # On tables this small any plan is cheap, so the planner is held to those that it needs at size.
 _AS_IF_LARGE = "SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off"
-# It ranks every job by all its runs in the period.
-_READS_EVERYTHING = "/costliest-jobs"
 
 
 @contextmanager
@@ -53,9 +53,9 @@ def costs_after(platform, events):
     platform.send(list(events))
     platform.work()
     with platform.engine.begin() as db:
+        store_rankings(db, 30, datetime.now(UTC))
         db.execute(text("ANALYZE"))
     questions = bench_reads.questions(platform, items=1)
-    del questions[_READS_EVERYTHING]
     return {name: cost(platform, paths) for name, paths in questions.items()}
 
 

@@ -18,6 +18,7 @@ PLANS = {
     Stage.CHECK: Plan(SCANS, 2),
     Stage.PROBE: Plan(SCANS, 1),
     Stage.DIRECTORY: Plan(ALERTS, 1),
+    Stage.RANK: Plan(SCANS, 1),
     Stage.RETAIN: Plan(SCANS, 1),
     Stage.HEARTBEAT: Plan(ALERTS, 1),
     Stage.JUDGE: Plan(ALERTS, 1),

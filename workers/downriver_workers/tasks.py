@@ -15,6 +15,7 @@ from downriver.incidents.probe_scan import probe_due
 from downriver.judge.checks.scan import check_due
 from downriver.judge.cycle import judge_due
 from downriver.metrics.collect import collect_due
+from downriver.metrics.rankings import rank_due
 from downriver.store.work import Stage
 from downriver.upkeep.heartbeat import heartbeat_due
 from downriver.upkeep.retention import retain_due
@@ -30,6 +31,7 @@ WORK: dict[Stage, Callable[[Engine, Config], int]] = {
     Stage.NOTIFY: notify_due,
     Stage.DELIVER: deliver_due,
     Stage.DIRECTORY: refresh_due,
+    Stage.RANK: rank_due,
     Stage.RETAIN: retain_due,
     Stage.HEARTBEAT: heartbeat_due,
 }

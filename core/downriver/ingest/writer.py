@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import psycopg
 
+from downriver.errors import TryLaterError
 from downriver.ingest import log
 from downriver.store.urls import connection_parameters
 from downriver.wording import first_line
@@ -21,10 +22,6 @@ logger = logging.getLogger(__name__)
 PATIENCE_SECONDS = 3.5
 _LOOK_AT_BACKLOG_SECONDS = 1
 _NO_DATABASE = "The database is unavailable. Try again."
-
-
-class TryLaterError(Exception):
-    """The request may not have taken effect, and is to be sent again. The API answers 503."""
 
 
 class _Request(NamedTuple):

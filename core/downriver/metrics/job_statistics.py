@@ -1,6 +1,6 @@
 """How long jobs take, how often they succeed, and what they move."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -19,6 +19,7 @@ _FIGURES = {
         / nullif({_MEDIAN} FILTER (WHERE state = 'completed' AND first_at <= :middle), 0) - 1""",
     **{name: f"CAST(sum({name}) AS float8)" for name in _OF_REPORTS},
 }
+FIGURES = tuple(_FIGURES)
 _ENDED_RUNS = f"""(
     SELECT *, CASE WHEN ended_at >= started_at THEN {_SECONDS} END AS seconds FROM runs
     WHERE job_id = jobs.id AND first_at > :since AND first_at <= :until
@@ -72,26 +73,37 @@ def job_statistics(db: Connection, job_id: str, now: datetime) -> list[dict[str,
 
 
 def top_jobs(
-    db: Connection, since: datetime, until: datetime, figure: str, limit: int
-) -> list[str]:
-    """The ids of the jobs with the most of a figure. It works out that figure alone."""
-    moved = _MOVED if figure in _OF_REPORTS else ""
+    db: Connection, since: datetime, until: datetime, figures: Sequence[str], limit: int
+) -> dict[str, list[str]]:
+    """For each figure, the ids of the jobs with the most of it."""
+    moved = _MOVED if set(figures) & set(_OF_REPORTS) else ""
+    rankings = (
+        f"ARRAY(SELECT id FROM totals WHERE {by} IS NOT NULL ORDER BY {by} DESC, id LIMIT :limit)"
+        for by in figures
+    )
     query = text(f"""
-        SELECT id FROM jobs, LATERAL (
-            SELECT {_FIGURES[figure]} AS figure, count(*) AS runs FROM {_ENDED_RUNS} {moved}) totals
-        WHERE runs > 0 AND figure IS NOT NULL ORDER BY figure DESC, id LIMIT :limit""")
-    return list(db.scalars(query, _period(since, until) | {"limit": limit}))
+        WITH totals AS (
+            SELECT id, of_job.* FROM jobs, LATERAL (
+                SELECT {_select_list(figures)} FROM {_ENDED_RUNS} {moved}
+                HAVING count(*) > 0) of_job)
+        SELECT {", ".join(rankings)}""")
+    ranked = db.execute(query, _period(since, until) | {"limit": limit}).one()
+    return dict(zip(figures, ranked, strict=True))
 
 
 def job_totals(
     db: Connection, job_ids: Collection[str], since: datetime, until: datetime
 ) -> list[dict[str, Any]]:
-    figures = ", ".join(f"{sql} AS {name}" for name, sql in _FIGURES.items())
     query = text(f"""
         SELECT jobs.id, totals.* FROM unnest(CAST(:ids AS uuid[])) jobs (id), LATERAL (
-            SELECT count(*) AS runs, {figures} FROM {_ENDED_RUNS} {_MOVED}) totals""")
+            SELECT count(*) AS runs, {_select_list(FIGURES)} FROM {_ENDED_RUNS} {_MOVED}
+            HAVING count(*) > 0) totals""")
     rows = db.execute(query, _period(since, until) | {"ids": list(job_ids)})
     return [row._asdict() for row in rows]
+
+
+def _select_list(figures: Sequence[str]) -> str:
+    return ", ".join(f"{_FIGURES[name]} AS {name}" for name in figures)
 
 
 def _period(since: datetime, until: datetime) -> dict[str, Any]:

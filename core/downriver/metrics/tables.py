@@ -1,6 +1,6 @@
 """What collectors measured. Metrics from events are read from the graph, and not copied here."""
 
-from sqlalchemy import BigInteger, Column, Double, Identity, Index, Integer, Table, Text
+from sqlalchemy import ARRAY, BigInteger, Column, Double, Identity, Index, Integer, Table, Text
 
 from downriver.store.columns import Id, Json, Time, UserText, metadata
 
@@ -48,6 +48,16 @@ history_starts = Table(
     metadata,
     Column("job_id", Id, primary_key=True),
     Column("since", Time, nullable=False),
+)
+
+job_rankings = Table(
+    "job_rankings",
+    metadata,
+    Column("days", Integer, primary_key=True),
+    Column("figure", Text, primary_key=True),
+    # The end of those days.
+    Column("at", Time, nullable=False),
+    Column("job_ids", ARRAY(Id), nullable=False),
 )
 
 source_states = Table(

@@ -36,20 +36,19 @@ def upsert(db: Connection, table: Table, rows: Rows) -> None:
         return
     key = [column.name for column in table.primary_key]
     values = [name for name in _keys(rows) if name not in key]
+    # Values of the type json have no equality.
+    compared = [_quoted(n) + ("::text" if table.c[n].type is JsonText else "") for n in values]
+    columns = list(map(_quoted, values))
+    overwrite = f"""
+        ON CONFLICT ON CONSTRAINT {table.name}_pkey
+        DO UPDATE SET ({", ".join(columns)}) = {_row("excluded", columns)}
+        WHERE {_row(table.name, compared)} IS DISTINCT FROM {_row("excluded", compared)}"""
+    insert(db, table, rows, overwrite)
 
-    def row(of: str, *, comparable: bool = False) -> str:
-        # Values of the type json have no equality.
-        texts = [name for name in values if comparable and table.c[name].type is JsonText]
-        return f"ROW({', '.join(f'{of}.{_quoted(n)}' + '::text' * (n in texts) for n in values)})"
 
-    insert(
-        db,
-        table,
-        rows,
-        f"ON CONFLICT ON CONSTRAINT {table.name}_pkey "
-        f"DO UPDATE SET ({', '.join(map(_quoted, values))}) = {row('excluded')} WHERE "
-        f"{row(table.name, comparable=True)} IS DISTINCT FROM {row('excluded', comparable=True)}",
-    )
+def _row(table: str, columns: list[str]) -> str:
+    qualified = (f"{table}.{column}" for column in columns)
+    return f"ROW({', '.join(qualified)})"
 
 
 def _quoted(name: str) -> str:

@@ -39,6 +39,7 @@ class Stage(StrEnum):
     NOTIFY = "notify"
     DELIVER = "deliver"
     DIRECTORY = "directory"
+    RANK = "rank"
     RETAIN = "retain"
     HEARTBEAT = "heartbeat"
 

@@ -26,6 +26,8 @@ _KEY = "switch"
 _TIMEOUT_SECONDS = 10
 # After a start, and after a beat was missed.
 _SOON = timedelta(seconds=10)
+# No alert waits for these.
+_UNHURRIED = (work.Stage.RANK, work.Stage.RETAIN)
 
 
 def schedule_heartbeat(db: Connection, config: Config, now: datetime) -> None:
@@ -52,7 +54,7 @@ def faults(db: Connection, max_delay: timedelta, now: datetime) -> Iterator[str]
     if (arrival := log.oldest_pending_arrival(db)) and now - arrival > max_delay:
         yield f"an event has waited {(now - arrival).total_seconds():,.0f} s for the projector"
     for stage, load in workload.by_stage(db, now).items():
-        if load.waited > max_delay and stage is not work.Stage.RETAIN:
+        if load.waited > max_delay and stage not in _UNHURRIED:
             yield f"work of the {stage} stage has waited {load.waited.total_seconds():,.0f} s"
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +12,8 @@ from sqlalchemy import Connection
 from downriver.config.model import Config
 from downriver.ingest import log
 from downriver.lineage.jobs import jobs_by_id
-from downriver.metrics.job_statistics import job_totals, newest_run_events, top_jobs
+from downriver.metrics.job_statistics import FIGURES, job_totals, newest_run_events, top_jobs
+from downriver.metrics.rankings import LENGTH, Ranking, stored_ranking
 from downriver.views.jobs import job_summaries
 
 # Keys in any run facet, with the figure that each states and the factor to its unit.
@@ -25,41 +26,34 @@ _REPORTED = {
     "bytes_billed": ("bytes_billed", 1.0),
 }
 _FROM_FACETS = ("cpu_seconds", "bytes_billed")
-RANKINGS = (
-    "total_seconds",
-    "median_seconds",
-    "trend",
-    "bytes_read",
-    "bytes_written",
-    "rows_written",
-    *_FROM_FACETS,
-)
+RANKINGS = (*FIGURES, *_FROM_FACETS)
 # Run facets are only in the log, so the newest few runs stand for all.
 _SAMPLED_RUNS = 3
-_READ_FROM_THE_LOG = 1000
 _DEEPEST = 4
 
 
 def costliest_jobs(
-    db: Connection, config: Config, since: datetime, until: datetime, by: str, limit: int
-) -> list[dict[str, Any]]:
-    """Leaves out the jobs that have no such figure."""
+    db: Connection, config: Config, by: str, days: int, limit: int, until: datetime | None = None
+) -> dict[str, Any]:
+    """Leaves out the jobs that have no such figure. A stored ranking only chooses the jobs."""
+    # What only the log has is read for the jobs that run longest.
+    figure, length = ("total_seconds", LENGTH) if by in _FROM_FACETS else (by, limit)
+    end = until or datetime.now(UTC)
+    start = end - timedelta(days=days)
+    ranking = None if until else stored_ranking(db, figure, days, end)
+    ranking = ranking or Ranking(top_jobs(db, start, end, [figure], length)[figure], end)
+
+    totals = job_totals(db, ranking.job_ids[:length], start, end)
     if by in _FROM_FACETS:
-        # Only the log has these, so they are read for the jobs that run longest.
-        candidates = top_jobs(db, since, until, "total_seconds", _READ_FROM_THE_LOG)
-    else:
-        candidates = top_jobs(db, since, until, by, limit)
-    totals = job_totals(db, candidates, since, until)
-    if by in _FROM_FACETS:
-        _add_reported(db, totals, until)
-    ranked = sorted((t for t in totals if t[by] is not None), key=lambda t: (-t[by], t["id"]))[
-        :limit
-    ]
+        _add_reported(db, totals, end)
+    with_figure = [each for each in totals if each[by] is not None]
+    ranked = sorted(with_figure, key=lambda each: (-each[by], each["id"]))[:limit]
     if by not in _FROM_FACETS:
-        _add_reported(db, ranked, until)
+        _add_reported(db, ranked, end)
     jobs = jobs_by_id(db, [each["id"] for each in ranked])
     summaries = job_summaries(db, config, [jobs[each["id"]] for each in ranked])
-    return [summary | each for summary, each in zip(summaries, ranked, strict=True)]
+    items = [summary | each for summary, each in zip(summaries, ranked, strict=True)]
+    return {"items": items, "next": None, "ranked_at": ranking.at}
 
 
 def _add_reported(db: Connection, totals: Sequence[dict[str, Any]], until: datetime) -> None:

@@ -1,6 +1,6 @@
 """What jobs take and cost."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -11,7 +11,7 @@ from downriver.lineage.jobs import get_job
 from downriver.metrics.job_statistics import job_statistics
 from downriver.views.costs import RANKINGS, costliest_jobs
 from downriver_server.context import config, reading
-from downriver_server.schemas import NameSchema, Time, page, page_of, text, texts
+from downriver_server.schemas import NameSchema, Time, many, page, page_of, text, texts
 
 blueprint = Blueprint("costs", __name__, description="What jobs take and cost.")
 
@@ -24,7 +24,8 @@ class UntilQuery(Schema):
     until = Time(load_default=lambda: datetime.now(UTC))
 
 
-class CostsQuery(UntilQuery):
+class CostsQuery(Schema):
+    until = Time(metadata={"description": "The end of the days. Giving it forces a new ranking."})
     by = fields.String(load_default=RANKINGS[0], validate=validate.OneOf(RANKINGS))
     days = fields.Integer(load_default=30, validate=validate.Range(1, 400))
     limit = fields.Integer(load_default=20, validate=validate.Range(1, 1000))
@@ -63,6 +64,12 @@ class JobCostSchema(NameSchema):
     bytes_billed = _figure("Estimated from the newest runs.")
 
 
+class JobCostPageSchema(Schema):
+    items = many(JobCostSchema)
+    next = text(nullable=True)
+    ranked_at = Time(required=True, metadata={"description": "When these jobs were chosen."})
+
+
 @blueprint.get("/jobs/<job_id>/statistics")
 @blueprint.arguments(UntilQuery, location="query")
 @blueprint.response(HTTPStatus.OK, page_of(JobWindowSchema))
@@ -74,10 +81,8 @@ def get_job_statistics(query: dict[str, Any], job_id: str) -> dict[str, Any]:
 
 @blueprint.get("/costliest-jobs")
 @blueprint.arguments(CostsQuery, location="query")
-@blueprint.response(HTTPStatus.OK, page_of(JobCostSchema))
+@blueprint.response(HTTPStatus.OK, JobCostPageSchema)
 def get_costliest_jobs(query: dict[str, Any]) -> dict[str, Any]:
     """Rank jobs by one figure. A parent's time includes its children's."""
-    until = query["until"]
-    since = until - timedelta(days=query["days"])
     with reading() as db:
-        return page(costliest_jobs(db, config(), since, until, query["by"], query["limit"]))
+        return costliest_jobs(db, config(), **query)

@@ -66,11 +66,18 @@ def schedule_work(engine: Engine, config: Config) -> None:
     from downriver.findings.queries import open_findings
     from downriver.judge.checks.scan import schedule_checks
     from downriver.metrics.collect import schedule_collection
+    from downriver.metrics.rankings import schedule_rankings
     from downriver.upkeep.heartbeat import schedule_heartbeat
     from downriver.upkeep.retention import schedule_retention
 
     now = datetime.now(UTC)
-    for schedule in (schedule_collection, schedule_checks, schedule_retention, schedule_heartbeat):
+    for schedule in (
+        schedule_collection,
+        schedule_checks,
+        schedule_rankings,
+        schedule_retention,
+        schedule_heartbeat,
+    ):
         with engine.begin() as db:
             locks.hold(db, locks.Lock.SCHEDULE)
             schedule(db, config, now)

@@ -6,7 +6,7 @@ import { Segments, Select } from "@/ui/Controls";
 import { Meter } from "@/ui/Meter";
 import { PagedTable } from "@/ui/Paged";
 import type { Column } from "@/ui/Table";
-import { NameLink, Owners } from "@/ui/Text";
+import { NameLink, Owners, Time } from "@/ui/Text";
 
 const SHOWN = 25;
 const DAYS = ["7", "30", "90"];
@@ -77,7 +77,7 @@ export function Costliest() {
   return (
     <Card
       title="Costliest jobs"
-      note="A parent’s time includes its children’s"
+      note={<>A parent’s time includes its children’s. Ranked <Time at={query.data?.ranked_at ?? null} /></>}
       actions={actions}
       flush
     >

@@ -1,0 +1,77 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from downriver.metrics import rankings
+from tests.support.monitoring import DAY, HOUR
+from tests.support.nightly_load import SIX, history, load
+
+
+def ranked(platform, by="total_seconds", **query):
+    jobs = platform.get("/costliest-jobs", by=by, **query)["items"]
+    return [(job["name"], job[by]) for job in jobs]
+
+
+def test_jobs_are_ranked_by_what_they_cost(platform):
+    billed = {"bigQueryJob": {"cached": False, "billedBytes": 1000}}
+    spark = {"spark_metrics": {"metrics": {"executorCpuTime": 2 * 10**9}}}
+    slowing = [
+        load(SIX - back * DAY, 1 + 2 * (back < 15), job="slowing", run_facets=spark)
+        for back in range(1, 29)
+    ]
+    platform.send(history(28, job="long"), history(2, job="billed", run_facets=billed), *slowing)
+    until = SIX.isoformat()
+
+    assert ranked(platform, until=until) == [("long", 16800), ("slowing", 3360), ("billed", 1260)]
+    assert ranked(platform, "trend", until=until)[0] == ("slowing", 2)
+    assert ranked(platform, "bytes_billed", until=until) == [("billed", 2000)]
+    assert ranked(platform, "cpu_seconds", until=until) == [("slowing", 56)]
+
+
+@pytest.fixture
+def now():
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@pytest.fixture
+def rank_at(platform, now, monkeypatch):
+    """Three jobs have run, and two count as many."""
+    monkeypatch.setattr(rankings, "LENGTH", 2)
+    platform.send(*(load(now - DAY, 10 * n, rows=100 // n, job=f"job {n}") for n in (1, 2, 3)))
+
+    def rank(at):
+        with platform.engine.begin() as db:
+            rankings.schedule_rankings(db, platform.config, at)
+        assert rankings.rank_due(platform.engine, platform.config, at) == len(rankings.DAYS)
+
+    return rank
+
+
+def test_a_stored_ranking_chooses_the_jobs_and_their_figures_are_current(platform, now, rank_at):
+    rank_at(now - HOUR)
+    platform.send(load(now - HOUR, 25, job="job 2"), load(now - HOUR, 55, job="new"))
+
+    assert ranked(platform, limit=2) == [("job 2", 2700), ("job 3", 1800)]
+    assert ranked(platform, "rows_written", limit=2) == [("job 2", 550), ("job 1", 100)]
+    assert datetime.fromisoformat(platform.get("/costliest-jobs")["ranked_at"]) == now - HOUR
+    for not_stored in ({"until": now.isoformat()}, {"days": 29}):
+        assert ranked(platform, limit=1, **not_stored) == [("new", 3300)]
+
+
+def test_a_ranking_is_renewed_and_is_not_used_once_it_is_overdue(platform, now, rank_at):
+    rank_at(now - 5 * HOUR)
+    platform.send(load(now - 4 * HOUR, 55, job="new"))
+    assert ranked(platform, limit=1, days=90) == [("job 3", 1800)]
+    assert ranked(platform, limit=1, days=30) == [("new", 3300)]
+
+    platform.work(now - timedelta(minutes=1))
+    answer = platform.get("/costliest-jobs", limit=1)
+    assert answer["items"][0]["name"] == "new"
+    assert datetime.fromisoformat(answer["ranked_at"]) < now
+
+
+def test_few_jobs_are_ranked_when_asked_for(platform, now, rank_at, monkeypatch):
+    monkeypatch.setattr(rankings, "LENGTH", 3)
+    rank_at(now - HOUR)
+    platform.send(load(now - HOUR, 55, job="new"))
+    assert ranked(platform, limit=1) == [("new", 3300)]
