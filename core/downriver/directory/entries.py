@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
+from downriver.directory.cards import Card
 from downriver.directory.groups import Group, Grouping
-from downriver.findings.model import Health
 from downriver.findings.queries import health_of
 from downriver.lineage.blind_spots import unread_sql, without_writer
 from downriver.lineage.consumers import consumers_by_id, reading_something
@@ -19,12 +19,9 @@ from downriver.lineage.schemas import current_columns
 
 
 class Entry(NamedTuple):
-    id: str
-    type: NodeType
-    name: str
+    card: Card
     aliases: list[str]
     columns: list[str]
-    health: Health
     groups: list[Group]
 
 
@@ -50,4 +47,5 @@ def entries_of(db: Connection, config: Config, ids: Collection[str]) -> Iterator
             ]
             aliases = [each.name for each in names.get(key, ()) if each.name != name]
             fields = [each.name for each in columns.get(key, ())]
-            yield Entry(key, node_type, name, aliases, fields, health[key], groups)
+            card = Card(key, node_type, namespace, name, owners[key], health[key])
+            yield Entry(card, aliases, fields, groups)

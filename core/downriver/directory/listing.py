@@ -68,7 +68,7 @@ def first_members(
     for start in range(0, len(changed), _AT_ONCE):
         for entry in entries_of(db, config, changed[start : start + _AT_ONCE]):
             for group in current.keys() & entry.groups:
-                current[group].append((entry.name, entry.id))
+                current[group].append((entry.card.name, entry.card.id))
     found = {}
     is_outdated = among(members.c.id, changed)
     for group, fresh in current.items():

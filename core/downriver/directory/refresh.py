@@ -8,16 +8,15 @@ from sqlalchemy import Connection, Engine, func, select
 
 from downriver.config.model import Config
 from downriver.directory import terms
+from downriver.directory.cards import store_card_health, store_cards
 from downriver.directory.entries import entries_of
+from downriver.directory.outdated import follows_teams, heirs, teams_id
 from downriver.directory.storing import store_health, store_members, store_names
 from downriver.directory.tables import changes, names, settings
 from downriver.findings.queries import health_of
 from downriver.lineage.datasets import main_ids
-from downriver.lineage.jobs import with_descendants
-from downriver.lineage.steps import edges_of_jobs
 from downriver.store import bulk, locks, work
 from downriver.store.columns import among
-from downriver.store.ids import stable_id
 
 # A new dataset is noted by several tables in turn. A long batch has them all, and reads it once.
 _BATCH = 30_000
@@ -59,29 +58,27 @@ def refresh(db: Connection, config: Config) -> bool:
         entries = list(entries_of(db, config, some))
         store_names(db, some, entries)
         store_members(db, some, entries)
+        store_cards(db, some, [entry.card for entry in entries])
     for some in _in_parts(aspects["health"] - ids):
-        store_health(db, health_of(db, some))
+        health = health_of(db, some)
+        store_health(db, health)
+        store_card_health(db, health)
     return db.scalar(select(changes.c.id).order_by(changes.c.id.desc()).limit(1)) is not None
 
 
 def _follow_teams(db: Connection, config: Config) -> None:
-    claims = [(name, team.owners, team.datasets) for name, team in config.teams.items()]
-    teams_id = stable_id(repr(claims))
-    if db.scalar(select(settings.c.teams_id)) != teams_id:
-        bulk.upsert(db, settings, [{"id": True, "teams_id": teams_id}])
+    if not follows_teams(db, config):
+        bulk.upsert(db, settings, [{"id": True, "teams_id": teams_id(config)}])
         listed = select(names.c.id).where(names.c.type != terms.COLUMN)
         db.execute(changes.insert().from_select(["subject_id"], listed))
 
 
 def _note_heirs(db: Connection, ids: Collection[str]) -> None:
-    """A job passes its owners to its children, and to what they all write."""
     if not ids:
         return
     # What a new job passes on has been noted with it.
     known = db.scalars(select(names.c.id).filter_by(type="job").where(among(names.c.id, ids))).all()
-    if family := with_descendants(db, known):
-        heirs = family | {edge.output_id for edge in edges_of_jobs(db, family) if edge.output_id}
-        bulk.insert(db, changes, [{"subject_id": each} for each in heirs])
+    bulk.insert(db, changes, [{"subject_id": each} for each in heirs(db, known)])
 
 
 def _in_parts(ids: Collection[str]) -> list[list[str]]:

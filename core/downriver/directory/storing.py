@@ -23,15 +23,15 @@ def store_names(db: Connection, ids: Collection[str], entries: Sequence[Entry]) 
     stored = {
         key: tuple(rest) for key, *rest in db.execute(query.where(among(names.c.id, ids))).all()
     }
-    if gone := stored.keys() - {entry.id for entry in entries}:
+    if gone := stored.keys() - {entry.card.id for entry in entries}:
         db.execute(names.delete().where(among(names.c.id, gone)))
     column_ids = {name: terms.column_id(name) for name in {c for e in entries for c in e.columns}}
     rows = []
-    for entry in entries:
-        folded = "\n".join(terms.fold(each) for each in (entry.name, *entry.aliases))
-        own = sorted({column_ids[each] for each in entry.columns})
-        if stored.get(entry.id) != (entry.name, folded, own):
-            rows.append(_name_row(entry.id, entry.type, entry.name, folded, own))
+    for card, aliases, columns, _ in entries:
+        folded = "\n".join(terms.fold(each) for each in (card.name, *aliases))
+        own = sorted({column_ids[each] for each in columns})
+        if stored.get(card.id) != (card.name, folded, own):
+            rows.append(_name_row(card.id, card.type, card.name, folded, own))
     known = set(db.scalars(select(names.c.id).where(among(names.c.id, column_ids.values()))))
     rows += [
         _name_row(key, terms.COLUMN, name, terms.fold(name), [])
@@ -65,9 +65,9 @@ def _name_row(
 def store_members(db: Connection, ids: Collection[str], entries: Sequence[Entry]) -> None:
     group_ids = {group: group.id for group in {g for entry in entries for g in entry.groups}}
     wanted = {
-        (entry.id, group_ids[group], entry.health.value, entry.name[: terms.INDEXED_LENGTH])
-        for entry in entries
-        for group in entry.groups
+        (card.id, group_ids[group], card.health.value, card.name[: terms.INDEXED_LENGTH])
+        for card, *_, groups in entries
+        for group in groups
     }
     _replace(db, _members(db, ids), wanted, {key: group for group, key in group_ids.items()})
 

@@ -10,7 +10,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from downriver.store.columns import Id, UserText, metadata
+from downriver.store.columns import Id, JsonText, UserText, metadata
 
 # Every search reads a GIN index's unmerged entries whole, so few are let gather.
 _SHORT_PENDING_LIST = {"gin_pending_list_limit": 256}
@@ -51,6 +51,13 @@ names = Table(
     Index(None, "type", "leaf"),
     Index(None, "trigrams", postgresql_using="gin", postgresql_with=_SHORT_PENDING_LIST),
     Index(None, "column_ids", postgresql_using="gin", postgresql_with=_SHORT_PENDING_LIST),
+)
+
+cards = Table(
+    "directory_cards",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("card", JsonText, nullable=False),
 )
 
 members = Table(

@@ -5,17 +5,17 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select, text
+from sqlalchemy import ColumnElement, Connection, Row, Select, select
 
 from downriver.findings.model import Finding, Health, Kind, Level, Severity
 from downriver.findings.tables import findings
 from downriver.store.columns import among
+from downriver.store.lookup import ANY_ID, joined, rows_of
 from downriver.store.subjects import SubjectType
 
-_HEALTH = text(
-    "SELECT subject_id, health FROM subject_health WHERE subject_id = ANY(CAST(:ids AS uuid[]))"
-)
-_HEALTHS = {each.value: each for each in Health}
+_HEALTH = f"""
+    SELECT health, {joined("subject_id")} FROM subject_health
+    WHERE subject_id = {ANY_ID} GROUP BY health"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +60,10 @@ def subjects_with(kinds: Collection[Kind]) -> Select[str]:
 
 
 def health_of(db: Connection, subject_ids: Collection[str]) -> dict[str, Health]:
-    rows = db.execute(_HEALTH, {"ids": list(subject_ids)}).all() if subject_ids else ()
-    judged = {subject_id: _HEALTHS[health] for subject_id, health in rows}
-    return dict.fromkeys(subject_ids, Health.UNKNOWN) | judged
+    found = dict.fromkeys(subject_ids, Health.UNKNOWN)
+    for health, ids in rows_of(db, _HEALTH, subject_ids):
+        found |= dict.fromkeys(ids.split(), Health(health))
+    return found
 
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[StoredFinding]:

@@ -22,7 +22,7 @@ from downriver.incidents.effects import (
 from downriver.incidents.last_well import last_seen_well
 from downriver.incidents.subgraph import Node, Subgraph, as_cause, as_symptom
 from downriver.lineage.columns import Columns, overlaps
-from downriver.lineage.impact import Start, impact_of
+from downriver.lineage.impact import Start, extent_of
 from downriver.lineage.jobs import with_ancestors
 from downriver.store.subjects import SubjectType
 
@@ -135,9 +135,9 @@ class Causes:
 
     def _reach(self, cause: StoredFinding) -> Reach:
         if cause.id not in self._reaches:
-            impact = impact_of(self._db, start_of(cause), limit=_WHOLE_GRAPH)
-            jobs: Reach = dict.fromkeys(job.id for job in impact.jobs)
-            self._reaches[cause.id] = {**jobs, **{d.id: how.columns for d, how in impact.datasets}}
+            extent = extent_of(self._db, start_of(cause), limit=_WHOLE_GRAPH)
+            jobs: Reach = dict.fromkeys(extent.job_depths)
+            self._reaches[cause.id] = {**jobs, **{k: v.columns for k, v in extent.reached.items()}}
         return self._reaches[cause.id]
 
 

@@ -96,7 +96,8 @@ def _not_cleared(db: Connection, finding: Finding, since: datetime) -> set[str]:
         if how.via in cleared or (clean and (how.columns or {finding.column}) <= clean):
             cleared.add(dataset.id)
     suspect = [dataset.id for dataset, _ in upstream if dataset.id not in cleared]
-    return {step.job_id for step in steps_from(db, suspect, Direction.UPSTREAM)}
+    steps, _ = steps_from(db, suspect, Direction.UPSTREAM)
+    return {step.job_id for step in steps}
 
 
 def _is_strong(finding: Finding, change: CodeChange, is_own: bool) -> bool:

@@ -6,16 +6,16 @@ from typing import Any
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
+from downriver.directory.cards import cards_from_graph
 from downriver.findings.queries import StoredFinding
 from downriver.incidents.assess import Assessment
 from downriver.incidents.explanation import Cause, Explanation
 from downriver.incidents.harm import Harm
+from downriver.incidents.impact_document import impact_document
 from downriver.incidents.records import Incident, absorbed_by
 from downriver.lineage.consumers import inputs_of
 from downriver.lineage.datasets import Dataset, datasets_by_id
-from downriver.lineage.impact_document import impact_document
 from downriver.lineage.jobs import Job, jobs_by_id
-from downriver.lineage.owners import Owners
 from downriver.store.subjects import SubjectType
 from downriver.wording import count_of, moment, rfc3339, shortened
 
@@ -79,7 +79,8 @@ def incident_url(config: Config, incident: Incident) -> str:
 
 def _impact(db: Connection, config: Config, assessment: Assessment) -> dict[str, Any]:
     """What an SLA or a critical consumer depends on comes first, then what has bad data."""
-    impact = impact_document(assessment.impact, Owners(db, config))
+    # Not the directory's: a worker's transaction is not one snapshot.
+    impact = impact_document(assessment.impact, cards_from_graph(db, config, assessment.impact.ids))
     critical = inputs_of(db, [each.id for each in assessment.impact.consumers if each.is_critical])
     for dataset in impact["datasets"]:
         dataset["state"] = assessment.states[dataset["id"]]

@@ -13,12 +13,13 @@ from downriver.store.ids import content_id
 DIRECT = "DIRECT"
 INDIRECT = "INDIRECT"
 _DEEPEST_FIELD = 128
+_REMEMBERED_ENDS = 500
 
 # Some columns by name, or None for the whole dataset, which is also what unknown comes to.
 Columns = frozenset[str] | None
 
 
-class ColumnLink(msgspec.Struct, frozen=True, array_like=True):
+class ColumnLink(msgspec.Struct, frozen=True, array_like=True, gc=False):
     # None stands for any column of the input.
     source: str | None
     # None stands for every row of the output, as with a filter or a join.
@@ -28,7 +29,7 @@ class ColumnLink(msgspec.Struct, frozen=True, array_like=True):
     origin: Origin = Origin.EVENT
 
 
-class ColumnMap(msgspec.Struct, frozen=True):
+class ColumnMap(msgspec.Struct, frozen=True, gc=False):
     links: tuple[ColumnLink, ...] = ()
     # `select *`: every column also passes under its own name.
     passes_through: bool = False
@@ -38,16 +39,17 @@ class ColumnMap(msgspec.Struct, frozen=True):
         return cls(tuple(sorted(set(links), key=msgspec.json.encode)), passes_through)
 
     def links_from(self, columns: frozenset[str]) -> list[ColumnLink]:
-        used = [link for link in self.links if link.source is None or _hits(link.source, columns)]
-        return used + self._passed(columns)
+        hits = _hits(columns)
+        return [link for link in self.links if hits[link.source]] + self._passed(columns)
 
     def links_to(self, columns: frozenset[str]) -> list[ColumnLink]:
-        used = [link for link in self.links if link.target is None or _hits(link.target, columns)]
-        return used + self._passed(columns)
+        hits = _hits(columns)
+        return [link for link in self.links if hits[link.target]] + self._passed(columns)
 
     def _passed(self, columns: frozenset[str]) -> list[ColumnLink]:
-        names = sorted(columns) if self.passes_through else []
-        return [ColumnLink(name, name, DIRECT, "IDENTITY", Origin.SQL) for name in names]
+        if not self.passes_through:
+            return []
+        return [ColumnLink(name, name, DIRECT, "IDENTITY", Origin.SQL) for name in sorted(columns)]
 
 
 # Says "unknown" outright, where no map at all would let an earlier run's stand.
@@ -64,8 +66,23 @@ def overlaps(column: str, others: Iterable[str]) -> bool:
     )
 
 
-# A walk asks the same of thousands of edges.
-_hits = lru_cache(maxsize=4096)(overlaps)
+@lru_cache(maxsize=256)
+def _hits(columns: frozenset[str]) -> "_Hits":
+    """A walk asks the same of thousands of edges."""
+    return _Hits(columns)
+
+
+class _Hits(dict[str | None, bool]):
+    """Whether a link's end overlaps some columns."""
+
+    def __init__(self, columns: frozenset[str]) -> None:
+        self._columns = columns
+
+    def __missing__(self, end: str | None) -> bool:
+        hit = end is None or overlaps(end, self._columns)
+        if len(self) < _REMEMBERED_ENDS:
+            self[end] = hit
+        return hit
 
 
 def without_overlap(columns: Iterable[str], others: Iterable[str]) -> list[str]:

@@ -14,6 +14,7 @@ from downriver.lineage.tables import consumer_inputs, consumers, datasets
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.ids import is_id
+from downriver.store.lookup import ANY_ID, rows_of
 from downriver.store.paging import Page, Window, by_name, fetch_page
 
 
@@ -32,12 +33,11 @@ class Consumer(NamedTuple):
 
 def consumers_of(db: Connection, dataset_ids: Collection[str]) -> list[Consumer]:
     """Takes the ids of every name of the datasets."""
-    reading = select(consumer_inputs.c.consumer_id).where(
-        among(consumer_inputs.c.dataset_id, dataset_ids)
-    )
-    query = select(consumers).where(consumers.c.id.in_(reading))
-    order = (consumers.c.tier.nulls_last(), consumers.c.name, consumers.c.id)
-    found = [Consumer(*row) for row in db.execute(query.order_by(*order))]
+    query = f"""
+        SELECT {", ".join(Consumer._fields)} FROM consumers
+        WHERE id IN (SELECT consumer_id FROM consumer_inputs WHERE dataset_id = {ANY_ID})
+        ORDER BY tier NULLS LAST, name, id"""
+    found = map(Consumer._make, rows_of(db, query, dataset_ids))
     return sorted(found, key=lambda consumer: not consumer.is_critical)
 
 

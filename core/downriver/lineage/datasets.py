@@ -12,6 +12,7 @@ from downriver.lineage.rules import stored_rules
 from downriver.lineage.tables import datasets
 from downriver.store.columns import among, storable
 from downriver.store.ids import is_id, stable_id
+from downriver.store.lookup import ANY_ID, rows_of
 from downriver.wording import listed
 
 _member = datasets.alias("member")
@@ -28,14 +29,13 @@ def datasets_by_id(
     db: Connection, ids: Collection[str], *, live_only: bool = False
 ) -> dict[str, Dataset]:
     """The rows of exactly these ids. Only a main id can be live."""
-    query = select(*_SHOWN).where(among(datasets.c.id, ids))
-    rows = db.execute(query.where(datasets.c.live) if live_only else query)
-    return {row.id: Dataset(*row) for row in rows}
+    query = f"SELECT id, namespace, name FROM datasets WHERE id = {ANY_ID}"
+    rows = rows_of(db, f"{query} AND live" if live_only else query, ids)
+    return {row[0]: Dataset._make(row) for row in rows}
 
 
 def main_ids(db: Connection, ids: Collection[str]) -> dict[str, str]:
-    rows = db.execute(select(datasets.c.id, datasets.c.main_id).where(among(datasets.c.id, ids)))
-    return {row.id: row.main_id for row in rows}
+    return dict(rows_of(db, f"SELECT id, main_id FROM datasets WHERE id = {ANY_ID}", ids))
 
 
 def names_of(db: Connection, main: Collection[str]) -> dict[str, list[Dataset]]:

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import Connection, Table, Text, cast, select
+from sqlalchemy import Connection, Table
 
 from downriver.lineage.tables import documents
 from downriver.store import bulk, jsonb
-from downriver.store.columns import among
 from downriver.store.ids import content_id
+from downriver.store.lookup import ANY_ID, rows_of
 
 Body = TypeVar("Body")
 
@@ -19,9 +19,8 @@ def document_id(body: Any) -> str:
 
 
 def missing_documents(db: Connection, ids: Collection[str], table: Table = documents) -> list[str]:
-    if not ids:
-        return []
-    return sorted(set(ids).difference(db.scalars(select(table.c.id).where(among(table.c.id, ids)))))
+    stored = rows_of(db, f"SELECT id FROM {table.name} WHERE id = {ANY_ID}", ids)
+    return sorted(set(ids).difference(key for (key,) in stored))
 
 
 def store_documents(db: Connection, bodies: Mapping[str, Any], table: Table = documents) -> None:
@@ -32,8 +31,6 @@ def store_documents(db: Connection, bodies: Mapping[str, Any], table: Table = do
 def load_documents(
     db: Connection, ids: Collection[str], kind: type[Body], table: Table = documents
 ) -> dict[str, Body]:
-    if not ids:
-        return {}
-    decoder = msgspec.json.Decoder(kind)
-    rows = db.execute(select(table.c.id, cast(table.c.body, Text)).where(among(table.c.id, ids)))
-    return {key: decoder.decode(body) for key, body in rows.all()}
+    decode = msgspec.json.Decoder(kind).decode
+    query = f"SELECT id, CAST(body AS text) FROM {table.name} WHERE id = {ANY_ID}"
+    return {key: decode(body) for key, body in rows_of(db, query, ids)}

@@ -1,20 +1,33 @@
 """The blast radius of a dataset, column or job, and its mirror upstream."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
+from typing import Protocol, TypeVar
 
 from sqlalchemy import Connection
 
 from downriver.lineage.consumers import Consumer, consumers_of
 from downriver.lineage.datasets import Dataset, datasets_by_id, views_among
-from downriver.lineage.jobs import Job, held_up_by, jobs_by_id, waited_for_by, with_descendants
+from downriver.lineage.jobs import held_up_by, waited_for_by, with_descendants
 from downriver.lineage.liveness import live_at
-from downriver.lineage.name_cache import NameCache
 from downriver.lineage.steps import Direction, edges_of_jobs
 from downriver.lineage.walk import Reached, Walk
 
 DEFAULT_LIMIT = 10_000
+_NAME_AND_ID = attrgetter("name", "id")
+
+
+class _HasAName(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=_HasAName)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,23 +47,29 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Impact:
-    """Nearest first. It leaves out its starting point."""
+class Extent:
+    """By id, in no order. It leaves out its starting point."""
 
-    datasets: list[tuple[Dataset, Reached]]
-    jobs: list[Job]
+    reached: dict[str, Reached]
+    job_depths: dict[str, int]
     consumers: list[Consumer]
     # Whether `limit` cut it, and whether `depth` did.
     truncated: bool
     goes_deeper: bool
-    # What the walk has read, which whoever looks up owners need not read again.
-    names: NameCache | None = field(default=None, compare=False)
 
     @property
-    def ids(self) -> tuple[list[str], list[str], list[str]]:
-        """Of its datasets, its jobs and its consumers."""
-        datasets = [dataset.id for dataset, _ in self.datasets]
-        return datasets, [job.id for job in self.jobs], [each.id for each in self.consumers]
+    def ids(self) -> set[str]:
+        return {*self.reached, *self.job_depths, *(each.id for each in self.consumers)}
+
+    @property
+    def depths(self) -> dict[str, int]:
+        return {key: how.depth for key, how in self.reached.items()}
+
+
+@dataclass(frozen=True)
+class Impact(Extent):
+    # Nearest first.
+    datasets: list[tuple[Dataset, Reached]]
 
 
 def impact_of(
@@ -59,9 +78,21 @@ def impact_of(
     direction: Direction = Direction.DOWNSTREAM,
     *,
     depth: int | None = None,
+) -> Impact:
+    extent = extent_of(db, start, direction, depth=depth)
+    datasets = nearest_first(extent.depths, datasets_by_id(db, extent.reached))
+    return Impact(**vars(extent), datasets=[(each, extent.reached[each.id]) for each in datasets])
+
+
+def extent_of(
+    db: Connection,
+    start: Start,
+    direction: Direction = Direction.DOWNSTREAM,
+    *,
+    depth: int | None = None,
     at: datetime | None = None,
     limit: int = DEFAULT_LIMIT,
-) -> Impact:
+) -> Extent:
     walk = Walk(db, direction, at)
     downstream = direction is Direction.DOWNSTREAM
     in_order = {*(start.job_ids if start.follows_order else ()), *start.blocking_job_ids}
@@ -81,27 +112,33 @@ def impact_of(
 
     found = {key: each for key, each in walk.reached.items() if each.live and each.depth > 0}
     within = {key: each for key, each in found.items() if depth is None or each.depth <= depth}
-    walk.names.load(within)
-    names = walk.names.named
-    ranked = sorted([(how.depth, names[key].name, key) for key, how in within.items()])
-    nearest = [key for _, _, key in ranked[:limit]]
-    truncated = len(within) > limit
-    deepest = within[nearest[-1]].depth if truncated else depth
+    kept, deepest = within, depth
+    if len(within) > limit:
+        depths = {key: how.depth for key, how in within.items()}
+        nearest = nearest_first(depths, datasets_by_id(db, within))[:limit]
+        kept, deepest = {each.id: within[each.id] for each in nearest}, depths[nearest[-1].id]
     job_depths = {
         job: job_depth
         for job, job_depth in walk.jobs.items()
         if job not in start.job_ids and (deepest is None or job_depth <= deepest)
     }
-    jobs = jobs_by_id(db, job_depths).values()
-    read = [*nearest, *filter(None, [start.dataset_id])]
-    return Impact(
-        datasets=[(names[key], within[key]) for key in nearest],
-        jobs=sorted(jobs, key=lambda job: (job_depths[job.id], job.name, job.id)),
+    read = [*kept, *filter(None, [start.dataset_id])]
+    return Extent(
+        reached=kept,
+        job_depths=job_depths,
         consumers=consumers_of(db, walk.names.with_aliases(read)) if downstream else [],
-        truncated=truncated,
+        truncated=len(kept) < len(within),
         goes_deeper=len(within) < len(found),
-        names=walk.names,
     )
+
+
+def nearest_first(depths: Mapping[str, int], named: Mapping[str, Named]) -> list[Named]:
+    """Then by name. It leaves out what has none."""
+    levels = defaultdict(list)
+    for key, depth in depths.items():
+        if each := named.get(key):
+            levels[depth].append(each)
+    return [each for depth in sorted(levels) for each in sorted(levels[depth], key=_NAME_AND_ID)]
 
 
 def _datasets_of(

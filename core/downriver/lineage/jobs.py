@@ -10,6 +10,7 @@ from downriver.lineage.names import parse_namespace
 from downriver.lineage.tables import job_dependencies, job_names, jobs
 from downriver.store.columns import among, storable
 from downriver.store.ids import is_id, stable_id
+from downriver.store.lookup import ANY_ID, rows_of
 from downriver.wording import listed
 
 
@@ -24,12 +25,11 @@ class Job(NamedTuple):
 
 
 _JOB = select(*(jobs.c[field] for field in Job._fields))
-_BY_ID = text(f"SELECT {', '.join(Job._fields)} FROM jobs WHERE id = ANY(CAST(:ids AS uuid[]))")
+_BY_ID = f"SELECT {', '.join(Job._fields)} FROM jobs WHERE id = {ANY_ID}"
 
 
 def jobs_by_id(db: Connection, ids: Collection[str]) -> dict[str, Job]:
-    rows = db.execute(_BY_ID, {"ids": list(ids)}).all() if ids else ()
-    return {row[0]: Job._make(row) for row in rows}
+    return {row[0]: Job._make(row) for row in rows_of(db, _BY_ID, ids)}
 
 
 def get_job(db: Connection, job_id: str) -> Job:

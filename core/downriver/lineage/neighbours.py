@@ -95,7 +95,7 @@ def _steps(
     db: Connection, ways: Mapping[str, list[_Way]], direction: Direction, at: datetime | None
 ) -> Iterator[tuple[_Way, Neighbour, bool]]:
     by_column = any(way.columns is not None for each in ways.values() for way in each)
-    steps = steps_from(db, ways, direction, at, by_column=by_column)
+    steps, not_live = steps_from(db, ways, direction, at, by_column=by_column)
     carrying = ColumnSteps(db, steps, direction)
     for step in without_loose_ends(steps):
         for way in ways[step.near]:
@@ -113,4 +113,4 @@ def _steps(
                     far_columns(links, direction),
                     () if way.first_job_id else tuple(links or ()),
                 )
-                yield way, neighbour, bool(step.far_is_live)
+                yield way, neighbour, step.far not in not_live

@@ -1,19 +1,19 @@
 """Who owns a dataset, job or consumer, and why."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, partial
-from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, TextClause, text
+from sqlalchemy import Connection
 
 from downriver.config.fields import matches
 from downriver.config.model import Config
 from downriver.lineage.claims import ClaimOrigin, replace_claims
-from downriver.lineage.impact import Impact
+from downriver.lineage.datasets import names_of
 from downriver.lineage.jobs import jobs_by_id
 from downriver.lineage.name_cache import NameCache
+from downriver.store.lookup import ANY_ID, joined, rows_of
 
 __all__ = ["ClaimOrigin", "Owners", "Ownership", "replace_claims", "team_named"]
 
@@ -32,12 +32,13 @@ class Ownership(NamedTuple):
 
 
 _NOBODY = Ownership()
-_CLAIMS = text("""
-    SELECT subject_id, origin, owners FROM owner_claims
-    WHERE subject_id = ANY(CAST(:ids AS uuid[]))""")
-_WRITERS = text("""
+# Thousands of subjects share a few owners.
+_CLAIMS = f"""
+    SELECT origin, owners, {joined("subject_id")} FROM owner_claims
+    WHERE subject_id = {ANY_ID} GROUP BY 1, 2"""
+_WRITERS = f"""
     SELECT output_id, job_id, bool_or(input_id IS NOT NULL) FROM edges
-    WHERE output_id = ANY(CAST(:ids AS uuid[])) AND valid_to IS NULL GROUP BY 1, 2""")
+    WHERE output_id = {ANY_ID} AND valid_to IS NULL GROUP BY 1, 2 ORDER BY 2"""
 
 
 class Owners:
@@ -46,16 +47,10 @@ class Owners:
     def __init__(self, db: Connection, config: Config) -> None:
         self._db = db
         self._patterns = [(name, p) for name, team in config.teams.items() for p in team.datasets]
-        # Thousands of datasets share a few owners.
         self._owned = cache(partial(_ownership, _spellings(config)))
         self._names = NameCache(db)
         self._parents: dict[str, str | None] = {}
         self._own: dict[str, tuple[str, ...]] = {}
-
-    def take_from(self, impact: Impact) -> None:
-        """Saves reading its datasets and jobs again."""
-        self._names = impact.names or self._names
-        self._parents |= {job.id: job.parent_id for job in impact.jobs}
 
     def of_datasets(self, main_ids: Collection[str]) -> dict[str, Ownership]:
         """In order: configuration, contract, facet or manifest, the writing job, its parents."""
@@ -67,7 +62,7 @@ class Owners:
         of_jobs = self.of_jobs({job for each in writers.values() for job in each})
         for dataset, job_ids in writers.items():
             if names := sum(map(of_jobs.__getitem__, job_ids), ()):
-                found[dataset] = self._owned(names, "they own the job that writes it")
+                found.setdefault(dataset, self._owned(names, "they own the job that writes it"))
         return {each: found.get(each, _NOBODY) for each in main_ids}
 
     def of_jobs(
@@ -103,19 +98,17 @@ class Owners:
     def teams(self, spellings: Iterable[str]) -> tuple[str, ...]:
         return self._owned(tuple(spellings)).names
 
-    def _rows(self, query: TextClause, ids: Collection[str]) -> Sequence[Any]:
-        return self._db.execute(query, {"ids": list(ids)}).all() if ids else []
-
     def _claimed(self, ids: Collection[str]) -> dict[str, tuple[str, ...]]:
-        claims = {key: self._owned(tuple(each)).names for key, _, each in self._rows(_CLAIMS, ids)}
-        return dict.fromkeys(ids, ()) | claims
+        claimed: dict[str, tuple[str, ...]] = dict.fromkeys(ids, ())
+        for _, owners, subjects in rows_of(self._db, _CLAIMS, ids):
+            claimed |= dict.fromkeys(subjects.split(), self.teams(owners))
+        return claimed
 
     def _configured(self, main_ids: Collection[str]) -> dict[str, Ownership]:
-        teams: dict[str, set[str]] = defaultdict(set)
-        for key in self._names.with_aliases(main_ids) if self._patterns else ():
-            if dataset := self._names.named.get(key):
-                fitting = (team for team, p in self._patterns if matches(dataset.name, p))
-                teams[self._names.main_id[key]].update(fitting)
+        teams = {
+            main: {team for team, p in self._patterns for each in names if matches(each.name, p)}
+            for main, names in (names_of(self._db, main_ids) if self._patterns else {}).items()
+        }
         in_order = dict.fromkeys(team for team, _ in self._patterns)
         return {
             dataset: Ownership(tuple(t for t in in_order if t in own), "downriver.yml says so")
@@ -126,20 +119,24 @@ class Owners:
     def _dataset_claims(
         self, main_ids: Collection[str]
     ) -> Mapping[str, dict[str, tuple[str, ...]]]:
-        rows = self._rows(_CLAIMS, self._names.with_aliases(main_ids))
+        """By origin. A dataset has the claims on each of its names, in the order of their ids."""
         claims: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
-        for key, origin, owners in sorted(rows, key=itemgetter(0)):
-            main = self._names.main_id.get(key, key)
-            claims[origin][main] = (*claims[origin].get(main, ()), *owners)
+        for origin, owners, ids in rows_of(self._db, _CLAIMS, self._names.with_aliases(main_ids)):
+            claims[origin] |= dict.fromkeys(ids.split(), tuple(owners))
+        mains = self._names.main_ids
+        for of_origin in claims.values():
+            names = sorted(of_origin.keys() & {*mains, *mains.values()})
+            for key, owners in [(key, of_origin.pop(key)) for key in names]:
+                main = self._names.main_id(key)
+                of_origin[main] = of_origin.get(main, ()) + owners
         return claims
 
     def _writers(self, main_ids: Collection[str]) -> dict[str, list[str]]:
         """A job that merely lists the dataset, as an Airflow outlet does, counts only if alone."""
         feeding: dict[str, list[str]] = {}
         listing: dict[str, list[str]] = {}
-        rows = self._rows(_WRITERS, self._names.with_aliases(main_ids))
-        for key, job, has_input in sorted(rows, key=itemgetter(1)):
-            (feeding if has_input else listing).setdefault(self._names.main_id[key], []).append(job)
+        for key, job, has_input in rows_of(self._db, _WRITERS, self._names.with_aliases(main_ids)):
+            (feeding if has_input else listing).setdefault(self._names.main_id(key), []).append(job)
         return listing | feeding
 
     def _inherited(self, job: str) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ def upstream_graph(
     graph.add_nodes_from(main_ids)
     datasets = set(main_ids)
     while datasets and (limit is None or len(graph) < limit):
-        steps = steps_from(db, datasets, Direction.UPSTREAM)
+        steps, _ = steps_from(db, datasets, Direction.UPSTREAM)
         datasets = {step.far for step in steps if step.far and step.far not in graph}
         graph.add_nodes_from({step.job_id for step in steps}, job=True)
         graph.add_edges_from((step.near, step.job_id) for step in steps)

@@ -1,16 +1,18 @@
 """Reads the edges next to some datasets or jobs, between main ids, as they stood at a time."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Set
 from datetime import datetime
 from enum import Enum
-from operator import itemgetter
-from typing import Any, NamedTuple
+from itertools import starmap
+from operator import attrgetter
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, text
 
 from downriver.lineage.liveness import live_at
 from downriver.lineage.name_cache import NameCache
+from downriver.store.lookup import ANY_ID, rows_of
 
 
 class Direction(Enum):
@@ -24,10 +26,9 @@ class Step(msgspec.Struct, gc=False):
     near: str
     job_id: str
     far: str | None
-    far_is_live: bool
     origin: str
     # Their ids, with spaces between.
-    column_maps: str
+    column_maps: str = ""
 
 
 class JobEdge(NamedTuple):
@@ -58,45 +59,46 @@ def steps_from(
     *,
     by_column: bool = False,
     names: NameCache | None = None,
-) -> list[Step]:
-    """A walk passes its own `names`, and so reads no dataset twice."""
+) -> tuple[list[Step], Set[str]]:
+    """Also returns the datasets to pass through: a set with each far end that was not live.
+
+    A walk passes its own `names`, and so reads no dataset twice.
+    """
     names = names or NameCache(db)
     near, far = direction.value
     # The maps travel as text, which costs far less to read than an array.
-    maps = "array_to_string(column_maps, ' ')" if by_column else "''"
-    rows = db.execute(
-        text(f"""
-            SELECT {near}, job_id, {far}, origin, {maps} FROM edges e
-            WHERE {near} = ANY(CAST(:ids AS uuid[])) AND {_holds("e", at)}"""),
-        {"ids": names.with_aliases(main_ids), "at": at},
-    ).all()
-    far_ids = set(map(itemgetter(2), rows)) - {None}
+    maps = ", array_to_string(column_maps, ' ')" if by_column else ""
+    query = f"""
+        SELECT {near}, job_id, {far}, origin {maps} FROM edges e
+        WHERE {near} = {ANY_ID} AND {_holds("e", at)}"""
+    steps = list(starmap(Step, rows_of(db, query, names.with_aliases(main_ids), at=at)))
+    far_ids = {step.far for step in steps if step.far}
     names.load(far_ids)
     if by_column and names.ephemeral:
-        rows = _not_inlined(db, rows, direction, names.ephemeral, at)
-    main = names.main_id
-    live = names.live if at is None else live_at(db, {main[each] for each in far_ids}, at)
-    return [
-        Step(main[near_id], job_id, (far_main := main.get(far_id)), far_main in live, origin, maps)
-        for near_id, job_id, far_id, origin, maps in rows
-    ]
+        steps = _not_inlined(db, steps, direction, names.ephemeral, at)
+    for step in steps if names.main_ids else ():
+        step.near, step.far = names.main_id(step.near), step.far and names.main_id(step.far)
+    if at is None:
+        return steps, names.not_live
+    far_ids = set(map(names.main_id, far_ids))
+    return steps, far_ids - live_at(db, far_ids, at)
 
 
 def _not_inlined(
     db: Connection,
-    rows: Sequence[Any],
+    steps: list[Step],
     direction: Direction,
     ephemeral: Collection[str],
     at: datetime | None,
-) -> list[Any]:
+) -> list[Step]:
     """A model's SQL inlines its ephemeral inputs.
 
     Where its columns were read from that SQL, the edges through the ephemeral model only blur them.
     """
-    input_at = 0 if direction is Direction.DOWNSTREAM else 2
-    readers = {row.job_id for row in rows if row[input_at] in ephemeral}
+    input_of = attrgetter("near" if direction is Direction.DOWNSTREAM else "far")
+    readers = {step.job_id for step in steps if input_of(step) in ephemeral}
     traced = {edge.job_id for edge in edges_of_jobs(db, readers, at) if edge.column_maps}
-    return [row for row in rows if not (row[input_at] in ephemeral and row.job_id in traced)]
+    return [step for step in steps if not (input_of(step) in ephemeral and step.job_id in traced)]
 
 
 def without_loose_ends(steps: Collection[Step]) -> list[Step]:

@@ -4,6 +4,10 @@ from sqlalchemy import ARRAY, BigInteger, Boolean, Column, Index, Table, Text, f
 
 from downriver.store.columns import Id, Json, JsonText, Time, UserText, metadata
 
+# Put so that it fits one partial index. Where aliases were few when the table was last analysed,
+# the planner would otherwise as soon read another one whole.
+IS_ALIAS = "NULLIF(id, main_id) IS NOT NULL"
+
 
 def _flag(name: str) -> Column[bool]:
     return Column(name, Boolean, nullable=False, server_default=false())
@@ -31,6 +35,8 @@ datasets = Table(
     Index(None, "main_id"),
     Index(None, "name_id"),
     Index(None, "namespace_id"),
+    Index("datasets_alias_id_idx", "id", postgresql_where=text(IS_ALIAS)),
+    Index("datasets_not_live_idx", "main_id", postgresql_where=text("NOT live")),
     Index("datasets_aliases_idx", "namespace_id", postgresql_where=text("id <> main_id")),
     Index(
         "datasets_by_namespace_idx",

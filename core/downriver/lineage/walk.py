@@ -54,8 +54,9 @@ class Walk:
         self._live_count += sum(seed.live and seed.depth > 0 for seed in new.values())
         frontier = set(new)
         while frontier and self._live_count <= limit:
-            # One level past `depth` tells whether the walk was cut short.
-            frontier = {each for each in frontier if depth is None or self._next(each) <= depth + 1}
+            if depth is not None:
+                # One level past `depth` tells whether the walk was cut short.
+                frontier = {each for each in frontier if self._next(each) <= depth + 1}
             frontier = self._level(frontier)
 
     def _level(self, frontier: set[str]) -> set[str]:
@@ -73,7 +74,7 @@ class Walk:
     def _step(self, frontier: set[str]) -> set[str]:
         """Returns the datasets that are new, or of which more columns are now affected."""
         reached, jobs, direction = self.reached, self.jobs, self._direction
-        steps = steps_from(
+        steps, not_live = steps_from(
             self._db, frontier, direction, self._at, by_column=self._by_column, names=self.names
         )
         carrying = None
@@ -89,7 +90,7 @@ class Walk:
 
         grown = set()
         for step in steps:
-            near_id, job_id, far_id, is_live, origin, _ = msgspec.structs.astuple(step)
+            near_id, job_id, far_id, origin = step.near, step.job_id, step.far, step.origin
             near = reached[near_id]
             links = carrying.links(step, near.columns) if carrying else None
             if links == []:
@@ -101,6 +102,7 @@ class Walk:
             via = near_id if near.live else near.via
             columns = far_columns(links, direction) if links else None
             if (far := reached.get(far_id)) is None:
+                is_live = far_id not in not_live
                 far = Reached(
                     depths[near_id], columns, via, job_id, is_live, (origin,), near.held_up
                 )

@@ -12,6 +12,7 @@ from psycopg.types.string import TextLoader
 from sqlalchemy import Engine, create_engine
 
 from downriver.store import jsonb
+from downriver.store.lookup import Ids, IdsDumper
 from downriver.store.urls import connection_parameters
 
 # JIT compilation costs more than any of our statements takes. The default page cost is that of a
@@ -38,6 +39,7 @@ def open_engine(url: str, pool_size: int = 4) -> Engine:
         # Ids are opaque strings, and strings hash far faster than UUID objects.
         connection.adapters.register_loader("uuid", TextLoader)
         connection.adapters.register_dumper(list, _QuickListDumper)
+        connection.adapters.register_dumper(Ids, IdsDumper)
         set_json_dumps(jsonb.encode, connection)
         set_json_loads(msgspec.json.decode, connection)
         connection.execute(_SESSION_SETTINGS)

@@ -10,11 +10,12 @@ from downriver.alerts.facts import facts_about
 from downriver.alerts.muting import Mutes
 from downriver.alerts.routing import Audience, route
 from downriver.config.model import Config
+from downriver.directory.cards import cards_of
 from downriver.errors import NotFoundError
 from downriver.findings.model import Kind, Severity
 from downriver.incidents.assess import suppose
+from downriver.incidents.impact_document import impact_document
 from downriver.lineage.datasets import Dataset, find_dataset
-from downriver.lineage.impact_document import impact_document
 from downriver.lineage.jobs import Job, find_job
 from downriver.lineage.owners import Owners
 from downriver.wording import moment
@@ -42,8 +43,8 @@ def explain_routes(
         "kind": kind or (Kind.RUN_FAILED if job else Kind.CHECK_FAILED),
     }
     facts = facts_about(db, severity or supposed.severity, cause)
-    owners = Owners(db, config)
-    affected = affected_teams(owners, cause["dataset"], impact_document(supposed.impact, owners))
+    impact = impact_document(supposed.impact, cards_of(db, config, supposed.impact.ids))
+    affected = affected_teams(Owners(db, config), cause["dataset"], impact)
     audience = Audience(supposed.owners.names, supposed.owners.reason or "", affected)
     routes, mutes = route(config, facts, audience), Mutes(db, config, facts, now)
     told = {each.to.team for each in routes}

@@ -29,6 +29,7 @@ _FROM_FACETS = ("cpu_seconds", "bytes_billed")
 RANKINGS = (*FIGURES, *_FROM_FACETS)
 # Run facets are only in the log, so the newest few runs stand for all.
 _SAMPLED_RUNS = 3
+_EVENTS_AT_ONCE = 50
 _DEEPEST = 4
 
 
@@ -57,20 +58,27 @@ def costliest_jobs(
 
 
 def _add_reported(db: Connection, totals: Sequence[dict[str, Any]], until: datetime) -> None:
+    runs = newest_run_events(db, [each["id"] for each in totals], until, _SAMPLED_RUNS)
+    reported = dict(_reported(db, [key for _, event_ids in runs for key in event_ids]))
     samples = defaultdict(list)
-    for job_id, event_ids in newest_run_events(db, [t["id"] for t in totals], until, _SAMPLED_RUNS):
-        of_run: dict[str, float] = {}
-        for event in log.events_by_id(db, event_ids):
-            if any(key.encode() in event.body for key in _REPORTED):
-                for figure, value in _figures(msgspec.json.decode(event.body).get("run")):
-                    # A run repeats its running totals from event to event.
-                    of_run[figure] = max(value, of_run.get(figure, 0))
+    for job_id, event_ids in runs:
+        # A run repeats its running totals from event to event, so the largest of each counts.
+        of_run = dict(sorted(pair for key in event_ids for pair in reported.get(key, ())))
         for figure, value in of_run.items():
             samples[job_id, figure].append(value)
     for each in totals:
         for figure in _FROM_FACETS:
             values = samples.get((each["id"], figure))
             each[figure] = fmean(values) * each["runs"] if values else None
+
+
+def _reported(
+    db: Connection, event_ids: Sequence[int]
+) -> Iterator[tuple[int, list[tuple[str, float]]]]:
+    for start in range(0, len(event_ids), _EVENTS_AT_ONCE):
+        for event in log.events_by_id(db, event_ids[start : start + _EVENTS_AT_ONCE]):
+            if any(key.encode() in event.body for key in _REPORTED):
+                yield event.id, list(_figures(msgspec.json.decode(event.body).get("run")))
 
 
 def _figures(document: Any, depth: int = 0) -> Iterator[tuple[str, float]]:

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+import msgspec
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
+from downriver.directory.cards import cards_of
 from downriver.errors import DownriverError
-from downriver.findings.queries import health_of
+from downriver.incidents.impact_document import impact_to_encode
 from downriver.lineage.datasets import find_dataset
-from downriver.lineage.impact import DEFAULT_LIMIT, Start, impact_of
-from downriver.lineage.impact_document import impact_document
+from downriver.lineage.impact import DEFAULT_LIMIT, Start, extent_of
 from downriver.lineage.jobs import find_job
-from downriver.lineage.owners import Owners
 from downriver.lineage.steps import Direction
 
 _CSV_COLUMNS = ("kind", "namespace", "name", "depth", "via", "columns", "owners", "health")
@@ -47,15 +47,13 @@ def impact_view(
         start = Start(job_ids=[found.id])
     else:
         raise DownriverError("Give either name, perhaps with column, or job.")
-    impact = impact_of(db, start, direction, depth=depth, at=at, limit=limit)
-    document = impact_document(impact, Owners(db, config))
-    health = health_of(db, [dataset["id"] for dataset in document["datasets"]])
-    for dataset in document["datasets"]:
-        dataset["health"] = health[dataset["id"]]
+    extent = extent_of(db, start, direction, depth=depth, at=at, limit=limit)
+    document = impact_to_encode(extent, cards_of(db, config, extent.ids))
     return {"start": {"id": found.id, "namespace": found.namespace, "name": found.name}, **document}
 
 
 def impact_csv(impact: dict[str, Any]) -> str:
+    impact = msgspec.to_builtins(impact)
     names = {each["id"]: each["name"] for each in (impact["start"], *impact["datasets"])}
     return rows_as_csv(
         item | {"kind": kind, "via": names.get(item.get("via"))}

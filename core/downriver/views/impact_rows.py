@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
-from downriver.findings.queries import health_of
+from downriver.directory.cards import Card, cards_of
 from downriver.incidents.assess import assess
 from downriver.incidents.harm import Harm
+from downriver.incidents.impact_document import jobs_in
 from downriver.incidents.records import get_incident
-from downriver.lineage.datasets import Dataset, datasets_by_id
-from downriver.lineage.impact import Impact, Start, impact_of
+from downriver.lineage.impact import Extent, Start, extent_of, nearest_first
 from downriver.lineage.neighbours import NodeType
-from downriver.lineage.owners import Owners
 from downriver.lineage.steps import Direction
 from downriver.views.graph.picture import Node
 from downriver.views.harms import harms_done, worst_harm
@@ -28,7 +27,7 @@ class ImpactRow(NamedTuple):
     owners: tuple[str, ...]
     health: str
     depth: int | None = None
-    via: Dataset | None = None
+    via: Card | None = None
     columns: list[str] | None = None
     state: Harm | None = None
 
@@ -65,8 +64,8 @@ def table_from(
         start = Start(job_ids=[node.id])
     else:
         start = Start(dataset_id=node.id, column=min(node.columns) if node.columns else None)
-    impact = impact_of(db, start, direction, depth=depth, at=at)
-    return ImpactTable(list(_rows(db, config, impact, {})), impact.truncated)
+    extent = extent_of(db, start, direction, depth=depth, at=at)
+    return ImpactTable(list(_rows(db, config, extent, {})), extent.truncated)
 
 
 def table_of_incident(db: Connection, config: Config, incident_id: str) -> ImpactTable:
@@ -82,22 +81,18 @@ def with_states(db: Connection, config: Config, rows: Sequence[ImpactRow]) -> li
 
 
 def _rows(
-    db: Connection, config: Config, impact: Impact, states: Mapping[str, Harm]
+    db: Connection, config: Config, extent: Extent, states: Mapping[str, Harm]
 ) -> Iterator[ImpactRow]:
     """Consumers first, which are few and matter most. Then datasets and jobs, nearest first."""
-    names = {dataset.id: dataset for dataset, _ in impact.datasets}
-    finder = Owners(db, config)
-    finder.take_from(impact)
-    owners = finder.of_all(*impact.ids)
-    health = health_of(db, owners)
-    names |= datasets_by_id(db, {how.via for _, how in impact.datasets if how.via} - names.keys())
+    cards = cards_of(db, config, extent.ids | {r.via for r in extent.reached.values() if r.via})
 
-    def row(node_type: NodeType, key: str, namespace: str, name: str, *more: Any) -> ImpactRow:
-        return ImpactRow(node_type, key, namespace, name, owners[key], health[key], *more)
+    def row(of: Card, *more: Any) -> ImpactRow:
+        return ImpactRow(of.type, of.id, of.namespace, of.name, of.owners, of.health, *more)
 
-    yield from (row(NodeType.CONSUMER, *each[:3]) for each in impact.consumers)
-    for dataset, how in impact.datasets:
+    yield from (row(cards[each.id]) for each in extent.consumers)
+    for card in nearest_first(extent.depths, cards):
+        how = extent.reached[card.id]
         columns = None if how.columns is None else sorted(how.columns)
-        via = names.get(how.via or "")
-        yield row(NodeType.DATASET, *dataset, how.depth, via, columns, states.get(dataset.id))
-    yield from (row(NodeType.JOB, *each[:3]) for each in impact.jobs)
+        via = cards.get(how.via or "")
+        yield row(card, how.depth, via, columns, states.get(card.id))
+    yield from map(row, jobs_in(extent, cards))

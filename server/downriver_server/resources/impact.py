@@ -98,7 +98,7 @@ class ImpactDatasetSchema(NameSchema):
     columns = texts("Null where it is the whole dataset, or unknown.", nullable=True)
     column_links = many(ColumnLinkSchema)
     owners = texts()
-    health = fields.String(metadata={"enum": [each.value for each in Health]})
+    health = word(Health)
 
 
 class ImpactJobSchema(NameSchema):

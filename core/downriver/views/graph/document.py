@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from downriver.config.model import Config
 from downriver.findings.queries import health_of, open_kinds
-from downriver.lineage.impact_document import link_document
+from downriver.lineage.columns import ColumnLink
 from downriver.lineage.neighbours import Around, Neighbour, NodeType
 from downriver.lineage.owners import Owners
 from downriver.lineage.steps import Direction
@@ -85,8 +85,18 @@ def _edge(ends: _Ends, neighbours: Collection[Neighbour]) -> dict[str, Any]:
     links = dict.fromkeys(link for each in neighbours for link in each.column_links)
     return ends._asdict() | {
         "origins": sorted({each.origin for each in neighbours if each.origin}),
-        "column_links": [link_document(link) for link in links],
+        "column_links": [_link(link) for link in links],
         "held_up": False,
+    }
+
+
+def _link(link: ColumnLink) -> dict[str, Any]:
+    return {
+        "input_column": link.source,
+        "output_column": link.target,
+        "type": link.type,
+        "subtype": link.subtype,
+        "origin": link.origin,
     }
 
 

@@ -1,0 +1,40 @@
+"""What the directory may have wrong, until its stage has worked in the noted changes."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, select
+
+from downriver.config.model import Config
+from downriver.directory.tables import changes, settings
+from downriver.lineage.datasets import main_ids
+from downriver.lineage.jobs import with_descendants
+from downriver.lineage.steps import edges_of_jobs
+from downriver.store.ids import stable_id
+
+# Reading more of them would cost more than it saves.
+_MOST_CHANGES = 1000
+
+
+def outdated(db: Connection, config: Config) -> set[str] | None:
+    """The ids of the subjects, or None for any."""
+    noted = db.execute(select(changes.c.subject_id, changes.c.aspect).limit(_MOST_CHANGES)).all()
+    if len(noted) == _MOST_CHANGES or not follows_teams(db, config):
+        return None
+    ids = {key for key, _ in noted} | heirs(db, {key for key, what in noted if what == "owners"})
+    return ids.union(main_ids(db, ids).values()) if ids else ids
+
+
+def heirs(db: Connection, job_ids: Collection[str]) -> set[str]:
+    """A job passes its owners to its children, and to what they all write."""
+    if not (family := with_descendants(db, job_ids)):
+        return family
+    return family | {edge.output_id for edge in edges_of_jobs(db, family) if edge.output_id}
+
+
+def follows_teams(db: Connection, config: Config) -> bool:
+    stored: str | None = db.scalar(select(settings.c.teams_id))
+    return stored == teams_id(config)
+
+
+def teams_id(config: Config) -> str:
+    return stable_id(repr([(name, t.owners, t.datasets) for name, t in config.teams.items()]))

@@ -1,0 +1,92 @@
+"""An impact in the shape that the API and the alerts share."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from downriver.directory.cards import Card, Cards
+from downriver.findings.model import Health
+from downriver.lineage.columns import ColumnLink
+from downriver.lineage.impact import Extent, nearest_first
+from downriver.lineage.neighbours import NodeType
+from downriver.lineage.walk import Reached
+
+
+class _Link(msgspec.Struct, gc=False):
+    via: str
+    input_column: str | None
+    output_column: str | None
+    type: str
+    subtype: str | None
+    origin: str
+
+
+class _Dataset(msgspec.Struct, gc=False):
+    id: str
+    namespace: str
+    name: str
+    depth: int
+    via: str | None
+    via_job: str | None
+    origins: Sequence[str]
+    held_up: bool
+    columns: Sequence[str] | None
+    column_links: Sequence[_Link]
+    owners: Sequence[str]
+    health: Health
+
+
+class _Job(msgspec.Struct, gc=False):
+    id: str
+    namespace: str
+    name: str
+    owners: Sequence[str]
+
+
+def impact_document(extent: Extent, cards: Cards) -> dict[str, Any]:
+    document: dict[str, Any] = msgspec.to_builtins(impact_to_encode(extent, cards))
+    return document
+
+
+def impact_to_encode(extent: Extent, cards: Cards) -> dict[str, Any]:
+    """With structs in place of dicts, which halves the time from here to JSON."""
+    datasets, jobs = nearest_first(extent.depths, cards), jobs_in(extent, cards)
+    consumers = [cards[each.id] for each in extent.consumers]
+    ownerships = dict.fromkeys([each.owners for each in (*datasets, *jobs, *consumers)])
+    return {
+        "datasets": [_dataset(card, extent.reached[card.id]) for card in datasets],
+        "jobs": [_Job(job.id, job.namespace, job.name, job.owners) for job in jobs],
+        "consumers": [c._asdict() | {"owners": cards[c.id].owners} for c in extent.consumers],
+        "owners": list(dict.fromkeys(chain.from_iterable(ownerships))),
+        "truncated": extent.truncated,
+        "goes_deeper": extent.goes_deeper,
+    }
+
+
+def jobs_in(extent: Extent, cards: Cards) -> list[Card]:
+    """A dataset stands in for the job of an edge that its own event declares, and is left out."""
+    job = NodeType.JOB
+    return [card for card in nearest_first(extent.job_depths, cards) if card.type is job]
+
+
+def _dataset(card: Card, how: Reached) -> _Dataset:
+    return _Dataset(
+        card.id,
+        card.namespace,
+        card.name,
+        how.depth,
+        how.via,
+        how.job_id,
+        how.origins,
+        how.held_up,
+        None if how.columns is None else sorted(how.columns),
+        [_link(*each) for each in dict.fromkeys(how.links)] if how.links else (),
+        card.owners,
+        card.health,
+    )
+
+
+def _link(via: str, link: ColumnLink) -> _Link:
+    return _Link(via, link.source, link.target, link.type, link.subtype, link.origin)
