@@ -5,7 +5,7 @@ import io
 import zlib
 
 from flask import request
-from werkzeug.exceptions import RequestEntityTooLarge, UnsupportedMediaType
+from werkzeug.exceptions import UnsupportedMediaType
 
 from downriver.errors import DownriverError
 from downriver.ingest.limits import TooLargeError
@@ -18,12 +18,11 @@ def read_body(largest: int) -> bytes:
     encoding = (request.content_encoding or "identity").lower()
     if encoding not in ("identity", "gzip", "x-gzip"):
         raise UnsupportedMediaType("Content-Encoding must be gzip, or absent.")
-    # Werkzeug cuts a chunked body at the limit in silence, so one byte more is let through.
-    request.max_content_length = largest + 1
-    try:
-        body = request.get_data(cache=False)
-    except RequestEntityTooLarge:
-        raise _too_large(largest) from None
+    if (request.content_length or 0) > largest:
+        raise _too_large(largest)
+    # Granian reads on until it has that much or the body ends. Each read lets go of the GIL, and
+    # Werkzeug would make several.
+    body: bytes = request.input_stream.read(largest + 1)
     if len(body) > largest:
         raise _too_large(largest)
     # Judged by the bytes, since proxies unpack bodies and leave the header.

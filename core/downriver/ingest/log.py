@@ -30,6 +30,9 @@ _BACKLOG_REACHES = """
         THEN EXISTS (SELECT FROM pending_events OFFSET %(count)s - 1) END
     FROM pending_events"""
 
+# Making one takes as long as compressing an event, and threads cannot share one.
+_idle_compressors: list[zstandard.ZstdCompressor] = []
+
 
 class Entry(NamedTuple):
     """An event as the log takes it."""
@@ -52,8 +55,13 @@ class SetAside(NamedTuple):
 
 
 def entry(canonical_event: bytes) -> Entry:
-    # The body is mostly repeated keys and URLs, so higher levels gain 2% for 25% more time.
-    body = zstandard.compress(canonical_event, level=1)
+    try:
+        compressor = _idle_compressors.pop()
+    except IndexError:
+        # The body is mostly repeated keys and URLs, so higher levels gain 2% for 25% more time.
+        compressor = zstandard.ZstdCompressor(level=1)
+    body = compressor.compress(canonical_event)
+    _idle_compressors.append(compressor)
     return Entry(content_id(canonical_event), body, len(canonical_event))
 
 

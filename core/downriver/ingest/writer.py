@@ -5,8 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 import psycopg
@@ -26,7 +25,8 @@ _NO_DATABASE = "The database is unavailable. Try again."
 
 class _Request(NamedTuple):
     entries: list[log.Entry]
-    done: Future[None]
+    # Gets None once they are durable. A Future does the same in Python, more slowly.
+    outcome: SimpleQueue[Exception | None]
 
 
 class LogWriter:
@@ -50,13 +50,15 @@ class LogWriter:
         if self._is_overdue and self._is_writing:
             # Waiting too would use up the server's threads, and leave later requests unanswered.
             raise TryLaterError(_NO_DATABASE)
-        request = _Request([log.entry(event) for event in canonical_events], Future())
+        request = _Request([log.entry(event) for event in canonical_events], SimpleQueue())
         self._waiting.put(request)
         try:
-            request.done.result(PATIENCE_SECONDS)
-        except TimeoutError:
+            failure = request.outcome.get(timeout=PATIENCE_SECONDS)
+        except Empty:
             self._is_overdue = True
             raise TryLaterError(_NO_DATABASE) from None
+        if failure:
+            raise failure
 
     def close(self) -> None:
         self._waiting.put(None)
@@ -86,10 +88,7 @@ class LogWriter:
             failure = error
         self._is_writing = False
         for request in requests:
-            if failure:
-                request.done.set_exception(failure)
-            else:
-                request.done.set_result(None)
+            request.outcome.put(failure)
 
     def _write(self, entries: list[log.Entry]) -> None:
         may_be_stale = self._connection is not None and not self._connection.closed
