@@ -77,7 +77,12 @@ export function Costliest() {
   return (
     <Card
       title="Costliest jobs"
-      note={<>A parent’s time includes its children’s. Ranked <Time at={query.data?.ranked_at ?? null} /></>}
+      note={
+        <>
+          A parent’s time includes its children’s. Ranked{" "}
+          <Time at={query.data?.ranked_at ?? null} />
+        </>
+      }
       actions={actions}
       flush
     >
