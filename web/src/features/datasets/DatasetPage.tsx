@@ -1,10 +1,7 @@
-import { Waypoints } from "lucide-react";
 import { DatasetChecks } from "@/features/checks/DatasetChecks";
+import { SubjectActions } from "@/features/lineage/SubjectActions";
 import { DatasetRuns } from "@/features/runs/DatasetRuns";
-import { SilenceButton } from "@/features/silences/SilenceButton";
-import { paths } from "@/lib/paths";
 import { usePathId } from "@/lib/usePathId";
-import { LinkButton } from "@/ui/Button";
 import { Page } from "@/ui/Page";
 import { Loaded } from "@/ui/States";
 import { Status } from "@/ui/Status";
@@ -39,21 +36,13 @@ function DatasetView({ dataset }: { dataset: Dataset }) {
       )}
     </>
   );
-  const actions = (
-    <>
-      <SilenceButton offers={{ dataset: name }} />
-      <LinkButton to={paths.lineage("dataset", id)} icon={Waypoints}>
-        Explore lineage
-      </LinkButton>
-    </>
-  );
   return (
     <Page
       title={name}
       heading={<Name name={name} />}
       parent={{ label: "Datasets", to: "/datasets", here: namespace }}
       summary={summary}
-      actions={actions}
+      actions={<SubjectActions type="dataset" of={dataset} />}
     >
       <Tabs
         views={{

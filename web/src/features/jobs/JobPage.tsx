@@ -1,11 +1,9 @@
-import { Waypoints } from "lucide-react";
 import { Link } from "react-router";
 import { api, type Schemas } from "@/api/client";
 import { FindingList } from "@/features/findings/FindingList";
-import { SilenceButton } from "@/features/silences/SilenceButton";
+import { SubjectActions } from "@/features/lineage/SubjectActions";
 import { paths } from "@/lib/paths";
 import { usePathId } from "@/lib/usePathId";
-import { LinkButton } from "@/ui/Button";
 import { Card } from "@/ui/Card";
 import { Page } from "@/ui/Page";
 import { Loaded } from "@/ui/States";
@@ -33,21 +31,13 @@ function JobView({ job }: { job: Schemas["JobDetail"] }) {
       {parent_id && <Link to={paths.job(parent_id)}>Parent job</Link>}
     </>
   );
-  const actions = (
-    <>
-      <SilenceButton offers={{ job: name }} />
-      <LinkButton to={paths.lineage("job", id)} icon={Waypoints}>
-        Explore lineage
-      </LinkButton>
-    </>
-  );
   return (
     <Page
       title={name}
       heading={<Name name={name} />}
       parent={{ label: "Jobs", to: "/jobs", here: namespace }}
       summary={summary}
-      actions={actions}
+      actions={<SubjectActions type="job" of={job} />}
     >
       <Tabs
         views={{

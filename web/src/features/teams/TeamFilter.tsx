@@ -2,7 +2,8 @@ import { api } from "@/api/client";
 import { useUrlState } from "@/lib/useUrlState";
 import { Select } from "@/ui/Controls";
 
-const MOST = 200;
+// All that the API gives at once.
+const MOST = 1000;
 
 /** Sets `team` in the address. */
 export function TeamFilter() {
