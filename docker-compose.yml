@@ -29,7 +29,7 @@ x-after-the-stores: &after-the-stores
 services:
   postgres:
     image: postgres:17
-    # A server takes up to about 30 connections, and a worker up to 40.
+    # A server takes up to about 30 connections, and a worker up to 36.
     command: [postgres, -c, max_connections=300]
     environment:
       POSTGRES_USER: downriver

@@ -111,6 +111,27 @@ def test_the_openapi_document_has_every_route(api):
     assert {"/api/v1/lineage", "/api/v1/impact", "/api/v1/jobs/{job_id}/runs"} <= documented
 
 
+def test_the_openapi_document_says_how_a_bad_parameter_is_refused(api):
+    responses = api.get("/openapi.json")["paths"]["/api/v1/jobs"]["get"]["responses"]
+    assert str(api.http.get("/api/v1/jobs?limit=0").status_code) in responses
+    assert "422" not in responses
+
+
+def test_every_list_takes_a_limit_of_1000(api):
+    document = api.get("/openapi.json")
+    limits = {}
+    for path, route in document["paths"].items():
+        answer = route.get("get", {}).get("responses", {}).get("200", {}).get("content", {})
+        name = answer.get("application/json", {}).get("schema", {}).get("$ref", "").split("/")[-1]
+        if "next" in document["components"]["schemas"].get(name, {}).get("properties", ()):
+            parameters = {
+                each["name"]: each["schema"] for each in route["get"].get("parameters", ())
+            }
+            limits[path] = parameters.get("limit", {}).get("maximum")
+    assert len(limits) > 25
+    assert {path: most for path, most in limits.items() if most != 1000} == {}
+
+
 def test_the_doctor_lists_what_is_unowned_unwritten_and_silent(api):
     report = api.get("/doctor")
     assert [each["name"] for each in report["unowned_datasets"]["items"]] == ["a", "twin", "twin"]

@@ -33,7 +33,7 @@ def test_every_page_is_sound_in_both_themes_and_asks_for_no_whole_list(demo, tab
         faults |= {name: found} if found else {}
     assert faults == {}
 
-    # Whatever can be limited was. A job's statistics are three rows, and take no limit.
+    # Whatever can be limited was.
     takes_a_limit = "|".join(
         re.sub(r"{\w+}", "[^/]+", path)
         for path, route in demo.get("/openapi.json")["paths"].items()

@@ -1,8 +1,11 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlalchemy import text
 
 from downriver.metrics import rankings
+from downriver.upkeep import ranking
+from tests.support.events import dataset
 from tests.support.monitoring import DAY, HOUR
 from tests.support.nightly_load import SIX, history, load
 
@@ -40,9 +43,11 @@ def rank_at(platform, now, monkeypatch):
     platform.send(*(load(now - DAY, 10 * n, rows=100 // n, job=f"job {n}") for n in (1, 2, 3)))
 
     def rank(at):
+        with platform.engine.begin() as db:  # or they would count as history that is arriving
+            db.execute(text("UPDATE events SET received_at = :at"), {"at": at - HOUR})
         with platform.engine.begin() as db:
-            rankings.schedule_rankings(db, platform.config, at)
-        assert rankings.rank_due(platform.engine, platform.config, at) == len(rankings.DAYS)
+            ranking.schedule_rankings(db, platform.config, at)
+        assert ranking.rank_due(platform.engine, platform.config, at) == len(ranking.DAYS)
 
     return rank
 
@@ -64,14 +69,37 @@ def test_a_ranking_is_renewed_and_is_not_used_once_it_is_overdue(platform, now, 
     assert ranked(platform, limit=1, days=90) == [("job 3", 1800)]
     assert ranked(platform, limit=1, days=30) == [("new", 3300)]
 
-    platform.work(now - timedelta(minutes=1))
+    platform.work(now + timedelta(minutes=1))
     answer = platform.get("/costliest-jobs", limit=1)
     assert answer["items"][0]["name"] == "new"
-    assert datetime.fromisoformat(answer["ranked_at"]) < now
+    assert datetime.fromisoformat(answer["ranked_at"]) == now + timedelta(minutes=1)
 
 
 def test_few_jobs_are_ranked_when_asked_for(platform, now, rank_at, monkeypatch):
     monkeypatch.setattr(rankings, "LENGTH", 3)
     rank_at(now - HOUR)
     platform.send(load(now - HOUR, 55, job="new"))
+    assert ranked(platform, limit=1) == [("new", 3300)]
+
+
+def test_a_job_whose_runs_have_left_the_period_makes_way(platform, now, rank_at):
+    platform.send(load(now - 30 * DAY - HOUR / 2, 100, job="old"))
+    rank_at(now - HOUR)
+    assert ranked(platform, limit=1) == [("job 3", 1800)]
+
+
+def test_a_figure_that_no_job_had_is_ranked_when_asked_for(platform, now, rank_at):
+    rank_at(now - HOUR)
+    sized = dataset("sized", outputStatistics={"size": 7})
+    platform.send(load(now - HOUR, job="new", output=sized))
+    assert ranked(platform, "bytes_written") == [("new", 7)]
+
+
+def test_nothing_is_ranked_while_history_arrives(platform, now, rank_at):
+    rank_at(now - HOUR)
+    platform.post("/lineage/batch", load(now - 2 * DAY, 55, job="new"))
+    with platform.engine.begin() as db:
+        ranking.schedule_rankings(db, platform.config, now)
+    ranking.rank_due(platform.engine, platform.config, now)
+    platform.project()
     assert ranked(platform, limit=1) == [("new", 3300)]

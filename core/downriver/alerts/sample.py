@@ -49,7 +49,7 @@ def _incident(config: Config, now: str) -> dict[str, Any]:
     place = {"kind": Kind.VOLUME, "dataset": dataset, "column": None, "job": None, "since": now}
     report = {**dataset, "name": "example.revenue", "depth": 1, "via": "0", "columns": None}
     impact = {
-        "datasets": [{**report, "id": "1", "owners": [], "state": "at_risk"}],
+        "datasets": [{**report, "id": "1", "owners": [], "health": "ok", "state": "at_risk"}],
         **{key: [] for key in ("jobs", "consumers", "slas", "owners")},
         "truncated": False,
     }

@@ -23,7 +23,7 @@ from downriver.incidents.last_well import last_seen_well
 from downriver.incidents.subgraph import Node, Subgraph, as_cause, as_symptom
 from downriver.lineage.columns import Columns, overlaps
 from downriver.lineage.impact import Start, extent_of
-from downriver.lineage.jobs import with_ancestors
+from downriver.lineage.jobs import jobs_by_id, with_ancestors
 from downriver.store.subjects import SubjectType
 
 # A late or short table is so in every column, whichever one showed it.
@@ -136,7 +136,7 @@ class Causes:
     def _reach(self, cause: StoredFinding) -> Reach:
         if cause.id not in self._reaches:
             extent = extent_of(self._db, start_of(cause), limit=_WHOLE_GRAPH)
-            jobs: Reach = dict.fromkeys(extent.job_depths)
+            jobs: Reach = dict.fromkeys(jobs_by_id(self._db, extent.job_depths))
             self._reaches[cause.id] = {**jobs, **{k: v.columns for k, v in extent.reached.items()}}
         return self._reaches[cause.id]
 

@@ -66,7 +66,7 @@ def impact_to_encode(extent: Extent, cards: Cards) -> dict[str, Any]:
 
 
 def jobs_in(extent: Extent, cards: Cards) -> list[Card]:
-    """A dataset stands in for the job of an edge that its own event declares, and is left out."""
+    """Without the datasets that stand in for one."""
     job = NodeType.JOB
     return [card for card in nearest_first(extent.job_depths, cards) if card.type is job]
 

@@ -51,6 +51,7 @@ class Extent:
     """By id, in no order. It leaves out its starting point."""
 
     reached: dict[str, Reached]
+    # A dataset stands in here for the job of an edge that its own event declares.
     job_depths: dict[str, int]
     consumers: list[Consumer]
     # Whether `limit` cut it, and whether `depth` did.

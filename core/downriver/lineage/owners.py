@@ -100,8 +100,10 @@ class Owners:
 
     def _claimed(self, ids: Collection[str]) -> dict[str, tuple[str, ...]]:
         claimed: dict[str, tuple[str, ...]] = dict.fromkeys(ids, ())
-        for _, owners, subjects in rows_of(self._db, _CLAIMS, ids):
-            claimed |= dict.fromkeys(subjects.split(), self.teams(owners))
+        for origin, owners, subjects in rows_of(self._db, _CLAIMS, ids):
+            # A dataset may stand in for the job that writes it.
+            if origin != ClaimOrigin.CONTRACT_CONSUMER:
+                claimed |= dict.fromkeys(subjects.split(), self.teams(owners))
         return claimed
 
     def _configured(self, main_ids: Collection[str]) -> dict[str, Ownership]:

@@ -1,23 +1,17 @@
-"""The rank stage. Ranking jobs reads every run of a period, so with many jobs it is done ahead."""
+"""Jobs that were ranked ahead, because ranking them reads every run of a period."""
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Connection, select
 
-from downriver.config.model import Config
 from downriver.lineage.tables import jobs
 from downriver.metrics.job_statistics import FIGURES, top_jobs
 from downriver.metrics.tables import job_rankings
-from downriver.store import bulk, work
+from downriver.store import bulk
 
-# The periods that the UI offers.
-DAYS = (7, 30, 90)
-# As many as a request may ask for. So few jobs are quickly ranked when it does.
+# The most that a request may ask for. With fewer jobs than that, it ranks them itself.
 LENGTH = 1000
-# A longer period costs more to rank, and changes more slowly.
-_REST_PER_DAY = timedelta(minutes=4)
 
 
 class Ranking(NamedTuple):
@@ -25,29 +19,28 @@ class Ranking(NamedTuple):
     at: datetime
 
 
-def schedule_rankings(db: Connection, _config: Config, now: datetime) -> None:
-    work.mark_due(db, work.Stage.RANK, map(str, DAYS), now)
+def lifetime(days: int) -> timedelta:
+    """A longer period costs more to rank, and changes more slowly."""
+    return days * timedelta(minutes=4)
 
 
-def rank_due(engine: Engine, _config: Config, now: datetime | None = None) -> int:
-    def handle(keys: Sequence[str], at: datetime) -> work.NextDue:
-        (days,) = map(int, keys)
-        with engine.begin() as db:
-            if db.scalar(select(jobs.c.id).offset(LENGTH).limit(1)):
-                store_rankings(db, days, at)
-        return {str(days): at + days * _REST_PER_DAY}
-
-    return work.drain(engine, work.Stage.RANK, handle, lease=timedelta(hours=1), now=now)
+def has_many_jobs(db: Connection) -> bool:
+    return db.scalar(select(jobs.c.id).offset(LENGTH).limit(1)) is not None
 
 
 def store_rankings(db: Connection, days: int, now: datetime) -> None:
+    """Leaves out a figure that no job has yet, so that its first one shows at once."""
     ranked = top_jobs(db, now - timedelta(days=days), now, FIGURES, LENGTH)
-    rows = [{"days": days, "figure": by, "at": now, "job_ids": ranked[by]} for by in FIGURES]
-    bulk.upsert(db, job_rankings, rows)
+    rows = [{"days": days, "figure": by, "at": now, "job_ids": ids} for by, ids in ranked.items()]
+    bulk.upsert(db, job_rankings, [row for row in rows if row["job_ids"]])
+
+
+def forget_rankings(db: Connection, days: int) -> None:
+    db.execute(job_rankings.delete().filter_by(days=days))
 
 
 def stored_ranking(db: Connection, figure: str, days: int, now: datetime) -> Ranking | None:
     """None unless the workers keep it up."""
     query = select(job_rankings.c.job_ids, job_rankings.c.at).filter_by(days=days, figure=figure)
-    row = db.execute(query.where(job_rankings.c.at > now - 2 * days * _REST_PER_DAY)).first()
+    row = db.execute(query.where(job_rankings.c.at > now - 2 * lifetime(days))).first()
     return Ranking(*row) if row else None

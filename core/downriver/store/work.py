@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from sqlalchemy import Connection, Engine, select, text
+from sqlalchemy import Connection, Engine, func, select, text
 from sqlalchemy.exc import OperationalError
 
 from downriver.process import STOPPING
@@ -224,12 +224,9 @@ def claimable(db: Connection, now: datetime, at_most: int) -> dict[Stage, int]:
     return {Stage(name): count for name, count in rows if count}
 
 
-def pending(db: Connection, now: datetime, stages: Collection[Stage] = tuple(Stage)) -> int:
-    """How much work is due or under way."""
-    count = db.scalar(
-        text("""
-            SELECT count(*) FROM work
-            WHERE stage = ANY(:stages) AND (due_at <= :now OR leased_until IS NOT NULL)"""),
-        {"now": now, "stages": [stage.value for stage in stages]},
-    )
-    return int(count)
+def pending(db: Connection, now: datetime, keys: Collection[str] | None = None) -> int:
+    """How much work is due or under way, in all or under these keys."""
+    # Work may have been marked due between reading the clock and taking the snapshot.
+    is_pending = (work.c.due_at <= now + timedelta(seconds=1)) | work.c.leased_until.is_not(None)
+    query = select(func.count()).where(among(work.c.stage, map(str, Stage)), is_pending)
+    return db.scalar(query if keys is None else query.where(among(work.c.key, keys))) or 0

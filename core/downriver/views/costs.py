@@ -44,14 +44,15 @@ def costliest_jobs(
     ranking = None if until else stored_ranking(db, figure, days, end)
     ranking = ranking or Ranking(top_jobs(db, start, end, [figure], length)[figure], end)
 
-    totals = job_totals(db, ranking.job_ids[:length], start, end)
+    # Some that were stored may have fallen behind the next ones since.
+    jobs = jobs_by_id(db, ranking.job_ids[: 2 * length])
+    totals = job_totals(db, jobs, start, end)
     if by in _FROM_FACETS:
         _add_reported(db, totals, end)
     with_figure = [each for each in totals if each[by] is not None]
     ranked = sorted(with_figure, key=lambda each: (-each[by], each["id"]))[:limit]
     if by not in _FROM_FACETS:
         _add_reported(db, ranked, end)
-    jobs = jobs_by_id(db, [each["id"] for each in ranked])
     summaries = job_summaries(db, config, [jobs[each["id"]] for each in ranked])
     items = [summary | each for summary, each in zip(summaries, ranked, strict=True)]
     return {"items": items, "next": None, "ranked_at": ranking.at}

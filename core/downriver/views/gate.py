@@ -1,30 +1,42 @@
 """Whether a dataset is fit to publish: no open incident on it, or on anything upstream."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
 from downriver.config.model import Config
-from downriver.contracts.stored import suites_of
+from downriver.contracts.stored import StoredSuite, suites_of
 from downriver.findings.model import Level, Severity
 from downriver.findings.queries import open_findings
 from downriver.incidents.records import State, incident_of, incidents_by_id
+from downriver.judge.checks.follow import behind_a_write
 from downriver.lineage.datasets import find_dataset
 from downriver.lineage.pipelines import upstream_graph
-from downriver.metrics.states import source_id, tables_of
+from downriver.metrics.scans import ScanKey
+from downriver.metrics.states import SourceTable, source_id, tables_of
+from downriver.store import work
+from downriver.store.subjects import SubjectType
 from downriver.views.incidents import incident_summary
 
 
 def data_gate(
-    db: Connection, config: Config, name: str, namespace: str | None, least: Severity
+    db: Connection,
+    config: Config,
+    name: str,
+    namespace: str | None,
+    least: Severity,
+    since: datetime | None = None,
 ) -> dict[str, Any]:
     """An acknowledged incident still counts. One whose findings here have resolved does not."""
     dataset = find_dataset(db, name, namespace)
     upstream = set(upstream_graph(db, [dataset.id]))
+    suites = [suite for suite in suites_of(db, upstream) if suite.main_id]
+    monitored = [table for _, table, monitor in tables_of(db, upstream) if monitor]
     # While a source is out of reach, its tables' checks vouch for nothing.
-    sources = {suite.source for suite in suites_of(db, upstream) if suite.main_id and suite.source}
-    sources |= {table.source for _, table, monitor in tables_of(db, upstream) if monitor}
-    findings = open_findings(db, upstream | set(map(source_id, sources)))
+    sources = {each.source for each in suites if each.source} | {each.source for each in monitored}
+    subjects = upstream | set(map(source_id, sources))
+    findings = open_findings(db, subjects)
     grouped = incident_of(db, [finding.id for finding in findings])
     # These are about to become an incident, and must not slip through in the meantime.
     waiting = [
@@ -37,9 +49,33 @@ def data_gate(
         for incident in incidents_by_id(db, set(grouped.values())).values()
         if incident.state != State.RESOLVED and Severity(incident.severity).rank <= least.rank
     ]
+    now = datetime.now(UTC)
+    # A table that is written all the time is always behind, so one scan since then will do.
+    unchecked = behind_a_write(
+        db, [s for s in suites if not (since and s.scanned_at and s.scanned_at >= since)]
+    )
     return {
         "dataset": dataset._asdict(),
         "passed": not blocking and not waiting,
         "incidents": blocking,
         "new_findings": waiting,
+        "at": now,
+        "settled": not (_has_work(db, subjects, suites, monitored, now) or unchecked),
     }
+
+
+def _has_work(
+    db: Connection,
+    subjects: set[str],
+    suites: list[StoredSuite],
+    monitored: list[SourceTable],
+    now: datetime,
+) -> bool:
+    """Only theirs counts: a busy server always has some."""
+    keys = [
+        *subjects,
+        *(kind.work_key(each) for kind in SubjectType for each in subjects),
+        *(suite.id for suite in suites),
+        *(str(ScanKey(table.source, table.dataset_id)) for table in monitored),
+    ]
+    return work.pending(db, now, keys) > 0

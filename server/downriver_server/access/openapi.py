@@ -1,4 +1,4 @@
-"""Writes the policy into the OpenAPI document."""
+"""Writes the policy, and the refusals that routes share, into the OpenAPI document."""
 
 from typing import Any
 
@@ -28,6 +28,9 @@ class SecurityPlugin(BasePlugin):
         self, path: str | None = None, operations: dict[str, Any] | None = None, **_: Any
     ) -> None:
         for method, operation in (operations or {}).items():
+            # flask-smorest's status for what we answer with 400.
+            if operation.get("responses", {}).pop(422, None):
+                operation["responses"]["400"] = _problem("A parameter or the body is not valid.")
             if scope := needed_scope(method.upper(), path or ""):
                 operation["security"] = [{name: [scope.value]} for name in _SCHEMES]
                 responses = operation.setdefault("responses", {})

@@ -22,7 +22,7 @@ from downriver.lineage.jobs import get_job
 from downriver.store.subjects import SubjectType
 from downriver_server.actor import record
 from downriver_server.context import reading, writing
-from downriver_server.schemas import Time, page, page_of, text
+from downriver_server.schemas import PageQuery, Time, page_from, page_of, text
 
 blueprint = Blueprint("adjustments", __name__, description="What users tell the detectors.")
 
@@ -80,12 +80,13 @@ def post_feedback(body: dict[str, Any], finding_id: int) -> Adjustment:
 
 
 @blueprint.get("/datasets/<dataset_id>/adjustments")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, _Adjustments)
-def get_dataset_adjustments(dataset_id: str) -> dict[str, Any]:
+def get_dataset_adjustments(query: dict[str, Any], dataset_id: str) -> dict[str, Any]:
     """List a dataset's adjustments, oldest first."""
     with reading() as db:
         main_id = get_dataset(db, dataset_id).id
-        return page(adjustments_of(db, [main_id]).get(main_id, []))
+        return page_from(adjustments_of(db, [main_id]).get(main_id, []), query)
 
 
 @blueprint.post("/datasets/<dataset_id>/adjustments")
@@ -98,11 +99,12 @@ def post_dataset_adjustment(body: dict[str, Any], dataset_id: str) -> Adjustment
 
 
 @blueprint.get("/jobs/<job_id>/adjustments")
+@blueprint.arguments(PageQuery, location="query")
 @blueprint.response(HTTPStatus.OK, _Adjustments)
-def get_job_adjustments(job_id: str) -> dict[str, Any]:
+def get_job_adjustments(query: dict[str, Any], job_id: str) -> dict[str, Any]:
     """List a job's adjustments, oldest first."""
     with reading() as db:
-        return page(adjustments_of(db, [get_job(db, job_id).id]).get(job_id, []))
+        return page_from(adjustments_of(db, [get_job(db, job_id).id]).get(job_id, []), query)
 
 
 @blueprint.post("/jobs/<job_id>/adjustments")

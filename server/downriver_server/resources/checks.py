@@ -106,6 +106,10 @@ class ContractSchema(Schema):
 
 
 class GateQuery(Schema):
+    since = Time(
+        load_default=None,
+        metadata={"description": "An earlier answer's `at`. Checks that began since are settled."},
+    )
     name = fields.String(required=True)
     namespace = fields.String(load_default=None)
     severity = fields.Enum(
@@ -121,6 +125,8 @@ class GateSchema(Schema):
     passed = fields.Boolean(required=True)
     incidents = many(IncidentSchema)
     new_findings = texts("Findings that are in no incident yet. They close the gate too.")
+    at = Time(required=True)
+    settled = flag("Whether it and all upstream of it are judged as the graph now has them.")
 
 
 @blueprint.get("/datasets/<dataset_id>/checks")
@@ -149,7 +155,9 @@ def get_contracts(query: dict[str, Any]) -> dict[str, Any]:
 def get_gate(query: dict[str, Any]) -> dict[str, Any]:
     """The open incidents of a dataset and of everything upstream of it."""
     with reading() as db:
-        return data_gate(db, config(), query["name"], query["namespace"], query["severity"])
+        return data_gate(
+            db, config(), query["name"], query["namespace"], query["severity"], query["since"]
+        )
 
 
 def find_suites(

@@ -9,9 +9,19 @@ from marshmallow import Schema, fields, validate
 
 from downriver.lineage.jobs import get_job
 from downriver.metrics.job_statistics import job_statistics
+from downriver.metrics.rankings import LENGTH
 from downriver.views.costs import RANKINGS, costliest_jobs
 from downriver_server.context import config, reading
-from downriver_server.schemas import NameSchema, Time, many, page, page_of, text, texts
+from downriver_server.schemas import (
+    NameSchema,
+    PageQuery,
+    Time,
+    many,
+    page_from,
+    page_of,
+    text,
+    texts,
+)
 
 blueprint = Blueprint("costs", __name__, description="What jobs take and cost.")
 
@@ -20,7 +30,7 @@ def _figure(description: str = "") -> fields.Float:
     return fields.Float(required=True, allow_none=True, metadata={"description": description})
 
 
-class UntilQuery(Schema):
+class UntilQuery(PageQuery):
     until = Time(load_default=lambda: datetime.now(UTC))
 
 
@@ -28,7 +38,7 @@ class CostsQuery(Schema):
     until = Time(metadata={"description": "The end of the days. Giving it forces a new ranking."})
     by = fields.String(load_default=RANKINGS[0], validate=validate.OneOf(RANKINGS))
     days = fields.Integer(load_default=30, validate=validate.Range(1, 400))
-    limit = fields.Integer(load_default=20, validate=validate.Range(1, 1000))
+    limit = fields.Integer(load_default=20, validate=validate.Range(1, LENGTH))
 
 
 class PercentilesSchema(Schema):
@@ -76,7 +86,7 @@ class JobCostPageSchema(Schema):
 def get_job_statistics(query: dict[str, Any], job_id: str) -> dict[str, Any]:
     """A job's durations, success rate and scheduling lag over sliding windows."""
     with reading() as db:
-        return page(job_statistics(db, get_job(db, job_id).id, query["until"]))
+        return page_from(job_statistics(db, get_job(db, job_id).id, query["until"]), query)
 
 
 @blueprint.get("/costliest-jobs")

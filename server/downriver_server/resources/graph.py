@@ -56,7 +56,7 @@ class NeighboursQuery(_StartQuery):
         load_default=list,
         metadata={"description": "Nodes already drawn, so that the edges to them come too."},
     )
-    limit = bounded(20, 500, "Neighbours.")
+    limit = bounded(20, 1000, "Neighbours.")
     cursor = optional()
 
 

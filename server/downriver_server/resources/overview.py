@@ -52,7 +52,7 @@ class SearchQuery(Schema):
         metadata={"description": "Words that are all in the name, in any case."},
     )
     type = fields.List(fields.String(validate=validate.OneOf(TYPES)), load_default=list)
-    limit = bounded(20, 100, "The best matches. There is no next page.")
+    limit = bounded(20, 1000, "The best matches. There is no next page.")
 
 
 _HealthCounts = counts_by("HealthCounts", Health)

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlalchemy import text
 
 from downriver.errors import DownriverError
 from tests.support.contracts import CASES, execute, odcs, write
@@ -112,6 +113,29 @@ def test_a_source_out_of_reach_is_one_finding_and_no_pass(platform, start, found
     postgres.execute("ALTER DATABASE warehouse ALLOW_CONNECTIONS true")
     platform.work(datetime.now(UTC) + timedelta(minutes=62))
     assert (found("source_error"), platform.dataset(ORDERS)["health"]) == ([], "ok")
+
+
+def test_the_gate_is_unsettled_by_a_write_upstream_and_by_no_other_work(platform, start, db):
+    def is_settled():
+        return platform.get("/gate", name="report")["settled"]
+
+    began = datetime.now(UTC)
+    start()
+    platform.send(run_event("build", when=datetime.now(UTC), inputs=[ORDERS], outputs=["report"]))
+    assert not is_settled()
+    platform.work()
+    platform.send(run_event("other", outputs=["elsewhere"]))
+    assert platform.get("/status")["pending"] > 0
+    assert is_settled()
+
+    # A slow scan rests before the next, so that nothing is due although the write is unchecked.
+    db.execute(text("UPDATE check_suites SET scan_seconds = 6"))
+    platform.send(written())
+    platform.work()
+    assert (platform.get("/status")["pending"], is_settled()) == (0, False)
+    assert platform.get("/gate", name="report", since=began.isoformat())["settled"]
+    platform.work(datetime.now(UTC) + timedelta(minutes=2))
+    assert is_settled()
 
 
 def test_checks_of_many_tables_and_of_none_find_their_subjects(start, found):

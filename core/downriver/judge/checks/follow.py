@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from sqlalchemy import Connection
+
 from downriver.contracts.manifest_rules import manifest_suites
 from downriver.contracts.stored import (
     StoredSuite,
@@ -27,15 +29,18 @@ def follow_datasets(case: Case) -> Judgement:
         if suite.source is None and suite.dataset_id is None and (found := _named(case, suite)):
             update_suite(case.db, suite.id, dataset_id=found)
             due[suite.id] = case.now
-    following = [suite for suite in suites if suite.main_id and _follows_writes(suite)]
-    writes = last_written(case.db, {suite.main_id for suite in following if suite.main_id})
-    for suite in following:
-        write = writes.get(suite.main_id or "")
-        if write and write != suite.followed_write:
-            rest = _REST_PER_SECOND * int(suite.scan_seconds or 0)
-            due[suite.id] = max(case.now, (suite.scanned_at or case.now) + rest)
+    for suite in behind_a_write(case.db, suites):
+        rest = _REST_PER_SECOND * int(suite.scan_seconds or 0)
+        due[suite.id] = max(case.now, (suite.scanned_at or case.now) + rest)
     work.mark_each_due(case.db, work.Stage.CHECK, due)
     return Judgement()
+
+
+def behind_a_write(db: Connection, suites: list[StoredSuite]) -> list[StoredSuite]:
+    """Those that have yet to check their table's newest write."""
+    following = [suite for suite in suites if suite.main_id and _follows_writes(suite)]
+    writes = last_written(db, {suite.main_id for suite in following if suite.main_id})
+    return [s for s in following if writes.get(s.main_id or "") not in (None, s.followed_write)]
 
 
 def _adopt_manifest_rules(case: Case, suites: list[StoredSuite]) -> list[str]:

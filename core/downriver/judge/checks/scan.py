@@ -26,7 +26,7 @@ from downriver.metrics.states import mark_datasets, record_contact, source_id
 from downriver.store import work
 from downriver.store.subjects import SubjectType, mark_for_judging
 
-# Longer than a scan of many statements can take; a dead worker's suite waits this long.
+# Longer than a scan of many statements can take.
 _LEASE = timedelta(minutes=20)
 _WHEN_BUSY = timedelta(seconds=2)
 _AFTER_ERROR = timedelta(minutes=1)

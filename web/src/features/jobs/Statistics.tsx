@@ -29,7 +29,7 @@ const COLUMNS: Column<Window>[] = [
 
 export function Statistics({ jobId }: { jobId: string }) {
   const query = api.useQuery("get", "/api/v1/jobs/{job_id}/statistics", {
-    params: { path: { job_id: jobId } },
+    params: { path: { job_id: jobId }, query: { limit: 10 } },
   });
   return (
     <Card flush>

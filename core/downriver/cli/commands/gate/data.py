@@ -2,6 +2,9 @@
 
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import click
 
@@ -26,7 +29,7 @@ from downriver.findings.model import Severity
     "--wait",
     type=click.FloatRange(0),
     metavar="SECONDS",
-    help="First wait, at most this long, until the server has judged all that it has received.",
+    help="First wait, at most this long, until it and all upstream of it are judged.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def data(
@@ -34,9 +37,8 @@ def data(
 ) -> None:
     """Exit 1 while the dataset NAME, or anything upstream of it, has an open incident."""
     client = Client.from_environment()
-    if wait is not None:
-        _wait_until_settled(client, wait)
-    gate = client.get("/gate", name=name, namespace=namespace, severity=severity)
+    ask = partial(client.get, "/gate", name=name, namespace=namespace, severity=severity)
+    gate = ask() if wait is None else _once_settled(client, ask, wait)
     incidents, dataset = gate["incidents"], gate["dataset"]["name"]
     if as_json:
         print_json(gate)
@@ -53,9 +55,22 @@ def data(
     sys.exit(0 if gate["passed"] else 1)
 
 
-def _wait_until_settled(client: Client, seconds: float) -> None:
+def _once_settled(client: Client, ask: Callable[..., Any], seconds: float) -> Any:
+    """It waits for no event that arrives meanwhile, and for no work on other datasets."""
     deadline = time.monotonic() + seconds
-    while (status := client.get("/status"))["backlog"] or status["pending"]:
+
+    def pause() -> None:
         if time.monotonic() >= deadline:
             raise DownriverError(f"The server still had work to do after {seconds:g} s.")
         time.sleep(0.2)
+
+    first = status = client.get("/status")
+    while status["backlog"] and status["events"] - status["backlog"] < first["events"]:
+        pause()
+        status = client.get("/status")
+    gate = ask()
+    since = gate["at"]
+    while not gate["settled"]:
+        pause()
+        gate = ask(since=since)
+    return gate
