@@ -1,14 +1,18 @@
-"""The demo, installed outside the checkout as users install it."""
+"""Downriver, installed outside the checkout as users install it."""
 
 import os
 import shutil
 import subprocess
 import sys
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
+import requests
 
-from tests.support.programs import ROOT, program
+from tests.support import processes
+from tests.support.events import run_event
+from tests.support.programs import ROOT, eventually, program
 
 pytestmark = [pytest.mark.usefixtures("postgres"), pytest.mark.timeout(600)]
 
@@ -82,17 +86,29 @@ def test_a_ui_built_elsewhere_needs_no_node(repository, environment, without_nod
         assert wheel.read("downriver_server/static/index.html") == b"built"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git without Node"])
-def test_the_demo_prints_its_alert(source, repository, environment, without_node, tmp_path):
+def install(environment, source, **options):
+    """Returns the files of the UI that came with it."""
     pip = [environment / "python", "-m", "pip"]
     run(*pip, "uninstall", "--yes", "downriver")
-    if source == "wheel":
-        program("npm")
-        run(*pip, "install", wheel_of(repository, environment, tmp_path))
-    else:
-        run(*pip, "install", f"git+file://{repository}", env=without_node)
-    ui = list(environment.parent.glob("lib/*/site-packages/downriver_server/static/index.html"))
-    assert bool(ui) == (source == "wheel")
+    run(*pip, "install", source, **options)
+    return list(environment.parent.glob("lib/*/site-packages/downriver_server/static/*"))
+
+
+def test_from_git_without_node_it_runs_without_the_ui(
+    repository, environment, without_node, tmp_path, monkeypatch
+):
+    assert install(environment, f"git+file://{repository}", env=without_node) == []
+    monkeypatch.setattr(processes, "DOWNRIVER", str(environment / "downriver"))
+    with processes.Running(tmp_path, PYTHONPATH="").up() as server:
+        server.send([run_event("load", "FAIL", datetime.now(UTC), outputs=["orders"])])
+        eventually(server.incidents, "an incident")
+        assert "Node" in requests.get(server.url, timeout=30).text
+
+
+def test_from_a_wheel_the_demo_prints_its_alert(repository, environment, tmp_path):
+    program("npm")
+    ui = install(environment, wheel_of(repository, environment, tmp_path))
+    assert "index.html" in [each.name for each in ui]
 
     command = [
         environment / "downriver",
