@@ -17,6 +17,7 @@ __all__ = [
     "child_process",
     "collect_rarely",
     "configure_logging",
+    "not_collecting",
     "start_process",
 ]
 
@@ -45,6 +46,16 @@ def collect_rarely() -> None:
     """
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+@contextmanager
+def not_collecting() -> Iterator[None]:
+    """For work on one thread whose objects are all gone when it ends."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @contextmanager

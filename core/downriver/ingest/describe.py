@@ -20,9 +20,10 @@ def describe(event: Event, producer: Producer, to: Statements) -> None:
         to.producers[sender] = max(event.at, to.producers.get(sender, event.at))
     for mention in (*event.inputs, *event.outputs):
         to.listed.add(mention.name)
-        _describe_facets(mention.name.id, mention.facets, event.at, producer, to.datasets)
-        if producer.follows_symlinks:
-            _describe_symlinks(mention, to)
+        if to.is_news(mention.name.id, event.at, producer, mention.facets):
+            _describe_facets(mention.name.id, mention.facets, event.at, producer, to.datasets)
+            if producer.follows_symlinks:
+                _describe_symlinks(mention, to)
         to.assertions += assertions_of(event, mention, producer)
     producer.describe(event, to)
 
@@ -54,9 +55,11 @@ def assertions_of(event: Event, mention: Mention, producer: Producer) -> list[As
 def _describe_job(event: Event, job: JobName, producer: Producer, to: Statements) -> None:
     # A fallback's name for a job gives way to any other producer's.
     to.job(job, EPOCH if producer.is_fallback else event.at)
-    _describe_facets(job.id, event.job_facets, event.at, producer, to.jobs)
-    if kind := facets.JobType.stated_in(event.job_facets):
-        to.jobs.state(job.id, Key.TYPE, [kind.integration, kind.job_type, kind.streaming], event.at)
+    if to.is_news(job.id, event.at, producer, event.job_facets):
+        _describe_facets(job.id, event.job_facets, event.at, producer, to.jobs)
+        if kind := facets.JobType.stated_in(event.job_facets):
+            stated = [kind.integration, kind.job_type, kind.streaming]
+            to.jobs.state(job.id, Key.TYPE, stated, event.at)
     if (parent := parent_of(event.run_facets)) and parent.job:
         parent_id = _known_job(parent.job.namespace, parent.job.name, to)
         if parent_id != job.id:
@@ -94,10 +97,9 @@ def _describe_facets(
 ) -> None:
     to.state_facets(subject_id, given, at)
     # An empty list erases nothing; `_deleted` does.
-    if (ownership := facets.Ownership.stated_in(given)) and (
-        ownership.deleted or ownership.names()
-    ):
-        to.state(subject_id, Key.OWNERS, producer.owners(ownership.names()), at)
+    ownership = facets.Ownership.stated_in(given)
+    if ownership and ((names := ownership.names()) or ownership.deleted):
+        to.state(subject_id, Key.OWNERS, producer.owners(names), at)
     if (tags := facets.Tags.stated_in(given)) and (tags.deleted or tags.tags):
         to.state(subject_id, Key.TAGS, [tag.plain() for tag in tags.tags or ()], at)
 

@@ -70,7 +70,8 @@ def _flatten(fields: Sequence[SchemaField], prefix: str) -> Iterator[tuple[str, 
     for field in fields:
         if field.name is not None:
             yield prefix + field.name, str(field.type) if field.type else None
-            yield from _flatten(field.fields or (), f"{prefix}{field.name}.")
+            if field.fields:
+                yield from _flatten(field.fields, f"{prefix}{field.name}.")
 
 
 class Transformation(Part, frozen=True):

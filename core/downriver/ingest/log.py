@@ -1,6 +1,6 @@
 """The durable log of events. Everything in the graph can be derived from it again."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -25,13 +25,11 @@ _APPEND = """
     SELECT id, size FROM stored JOIN given USING (digest)"""
 
 # Repeats leave gaps between the ids, so their span only says when it is worth counting.
-_BACKLOG_REACHES = """
-    SELECT CASE WHEN max(event_id) - min(event_id) + 1 >= %(count)s
+_SPAN = "coalesce(max(event_id) - min(event_id) + 1, 0)"
+_BACKLOG_REACHES = f"""
+    SELECT CASE WHEN {_SPAN} >= %(count)s
         THEN EXISTS (SELECT FROM pending_events OFFSET %(count)s - 1) END
     FROM pending_events"""
-
-# Making one takes as long as compressing an event, and threads cannot share one.
-_idle_compressors: list[zstandard.ZstdCompressor] = []
 
 
 class Entry(NamedTuple):
@@ -54,15 +52,10 @@ class SetAside(NamedTuple):
     reason: str
 
 
-def entry(canonical_event: bytes) -> Entry:
-    try:
-        compressor = _idle_compressors.pop()
-    except IndexError:
-        # The body is mostly repeated keys and URLs, so higher levels gain 2% for 25% more time.
-        compressor = zstandard.ZstdCompressor(level=1)
-    body = compressor.compress(canonical_event)
-    _idle_compressors.append(compressor)
-    return Entry(content_id(canonical_event), body, len(canonical_event))
+def entries(canonical_events: Iterable[bytes]) -> list[Entry]:
+    # The body is mostly repeated keys and URLs, so higher levels gain 2% for 25% more time.
+    compress = zstandard.ZstdCompressor(level=1).compress
+    return [Entry(content_id(each), compress(each), len(each)) for each in canonical_events]
 
 
 def append(connection: psycopg.Connection[Any], entries: Sequence[Entry]) -> None:
@@ -74,6 +67,10 @@ def append(connection: psycopg.Connection[Any], entries: Sequence[Entry]) -> Non
 def backlog_reaches(connection: psycopg.Connection[Any], count: int) -> bool:
     row = connection.execute(_BACKLOG_REACHES, {"count": count}).fetchone()
     return bool(row and row[0])
+
+
+def backlog_at_most(db: Connection) -> int:
+    return int(db.exec_driver_sql(f"SELECT {_SPAN} FROM pending_events").scalar_one())
 
 
 def take_pending(db: Connection, most_events: int, most_bytes: int) -> list[LoggedEvent]:
@@ -119,7 +116,7 @@ def events_by_id(db: Connection, ids: Collection[int]) -> list[LoggedEvent]:
         return []
     query = select(events.c.id, events.c.digest, events.c.body).where(among(events.c.id, ids))
     unpack = zstandard.ZstdDecompressor().decompress
-    rows = db.execute(query.order_by(events.c.id))
+    rows = db.execute(query.order_by(events.c.id)).all()
     return [LoggedEvent(key, digest, unpack(body)) for key, digest, body in rows]
 
 

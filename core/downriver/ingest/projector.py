@@ -81,7 +81,8 @@ def _project(db: Connection, batch: Sequence[LoggedEvent]) -> Touched:
         extract.add_run(key, run_events)
     new_shapes = NewShapes()
     new_shapes.begin(db, extract.shapes)
-    for event in events:
+    # The order changes nothing but the work: what a later event has said is not read again.
+    for event in reversed(events):
         extract.add_event(event)
     note_loose(db, batch, events, by_run, extract.runs)
     return save(db, extract, new_shapes, replaced)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from downriver.ingest.event import JobName
+from downriver.ingest.facets import Facets
 from downriver.lineage.assertions import Assertion
 from downriver.lineage.attributes import Attributes, Key
 from downriver.lineage.names import DatasetName
@@ -21,6 +22,15 @@ class Statements:
     assertions: list[Assertion] = field(default_factory=list)
     # The newest event of each producer in each job namespace.
     producers: dict[tuple[str, str], datetime] = field(default_factory=dict)
+    _heard: dict[str, tuple[datetime, object, Facets]] = field(default_factory=dict)
+
+    def is_news(self, subject_id: str, at: datetime, sender: object, given: Facets) -> bool:
+        """False where the sender has stated just these facets of it as of then, or later."""
+        heard = self._heard.get(subject_id)
+        if heard and at <= heard[0] and (sender, given) == heard[1:]:
+            return False
+        self._heard[subject_id] = (at, sender, given)
+        return bool(given)
 
     def job(self, job: JobName, at: datetime) -> str:
         """Makes a job known, and returns its id."""

@@ -30,7 +30,7 @@ class RunDataset:
         """Producers differ on whether a facet belongs in `facets` or `inputFacets`."""
         for mention in reversed(self.mentions):
             for facets in (mention.io_facets, mention.facets):
-                if facet := kind.stated_in(facets):
+                if kind.key in facets and (facet := kind.stated_in(facets)):
                     return None if facet.deleted else facet
         return None
 

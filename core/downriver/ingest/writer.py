@@ -1,6 +1,5 @@
 """Commits the events of concurrent requests together, and says in time when it cannot."""
 
-import itertools
 import logging
 import threading
 import time
@@ -20,11 +19,13 @@ logger = logging.getLogger(__name__)
 # OpenLineage's client gives up after 5 s, and must hear a refusal before that.
 PATIENCE_SECONDS = 3.5
 _LOOK_AT_BACKLOG_SECONDS = 1
+_PAUSE_SECONDS = 0.001
+_MOST_PAUSES = 2
 _NO_DATABASE = "The database is unavailable. Try again."
 
 
 class _Request(NamedTuple):
-    entries: list[log.Entry]
+    events: Sequence[bytes]
     # Gets None once they are durable. A Future does the same in Python, more slowly.
     outcome: SimpleQueue[Exception | None]
 
@@ -50,7 +51,7 @@ class LogWriter:
         if self._is_overdue and self._is_writing:
             # Waiting too would use up the server's threads, and leave later requests unanswered.
             raise TryLaterError(_NO_DATABASE)
-        request = _Request([log.entry(event) for event in canonical_events], SimpleQueue())
+        request = _Request(canonical_events, SimpleQueue())
         self._waiting.put(request)
         try:
             failure = request.outcome.get(timeout=PATIENCE_SECONDS)
@@ -64,7 +65,10 @@ class LogWriter:
         self._waiting.put(None)
 
     def _run(self) -> None:
+        others: list[_Request | None] = []
         while first := self._waiting.get():
+            if others:
+                self._let_requests_gather()
             others = [self._waiting.get() for _ in range(self._waiting.qsize())]
             self._serve([first, *filter(None, others)])
             if None in others:
@@ -72,11 +76,20 @@ class LogWriter:
         if self._connection:
             self._connection.close()
 
+    def _let_requests_gather(self) -> None:
+        """A commit costs as much as several events, so it waits while more keep coming."""
+        for _ in range(_MOST_PAUSES):
+            before = self._waiting.qsize()
+            time.sleep(_PAUSE_SECONDS)
+            if self._waiting.qsize() == before:
+                return
+
     def _serve(self, requests: list[_Request]) -> None:
         self._is_writing = True
         failure: Exception | None = None
         try:
-            self._write(list(itertools.chain.from_iterable(each.entries for each in requests)))
+            # Hashing and compressing let go of the GIL, which costs more where threads wait for it.
+            self._write(log.entries(event for each in requests for event in each.events))
         except psycopg.OperationalError as error:
             logger.error("Events cannot be stored: %s", first_line(str(error)))
             failure = TryLaterError(_NO_DATABASE)

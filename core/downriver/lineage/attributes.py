@@ -8,12 +8,13 @@ from hashlib import blake2b
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Text, cast, select
+from sqlalchemy import Connection, select
 
 from downriver.lineage.tables import attributes, facets
 from downriver.store import bulk, jsonb
 from downriver.store.columns import among
 from downriver.store.ids import stable_id
+from downriver.store.lookup import ANY_ID, rows_of
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -75,7 +76,7 @@ class Attributes:
 
     def store(self, db: Connection) -> dict[str, Values]:
         """Returns all values of the subjects for which one that is no facet changed."""
-        stored = _load(db, self._stated) if self._stated else {}
+        stored = _load(db, self._stated)
         rows, facet_rows, changed = [], [], {}
         for subject, given in self._stated.items():
             before = stored.get(subject, {})
@@ -151,6 +152,5 @@ def _values(stated: Stated) -> Values:
 
 
 def _load(db: Connection, subject_ids: Collection[str]) -> dict[str, Stated]:
-    query = select(attributes.c.subject_id, cast(attributes.c.stated, Text))
-    rows = db.execute(query.where(among(attributes.c.subject_id, subject_ids))).all()
-    return {subject: _stated.decode(stated) for subject, stated in rows}
+    query = f"SELECT subject_id, CAST(stated AS text) FROM attributes WHERE subject_id = {ANY_ID}"
+    return {subject: _stated.decode(stated) for subject, stated in rows_of(db, query, subject_ids)}

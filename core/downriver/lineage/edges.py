@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Text, cast, select, text
+from sqlalchemy import Connection, select, text
 
 from downriver.lineage.documents import document_id, load_documents
 from downriver.lineage.origins import Origin
@@ -16,6 +16,7 @@ from downriver.lineage.tables import declarations, edge_checkpoints, edges, shap
 from downriver.store import bulk, jsonb
 from downriver.store.columns import among
 from downriver.store.ids import stable_id
+from downriver.store.lookup import ANY_ID, rows_of
 
 _BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
 # A checkpoint stays behind the runs that may still change. An event that lands behind it anyway
@@ -89,10 +90,10 @@ def refresh_declared_edges(db: Connection, job_ids: Collection[str]) -> set[str]
 
 
 def _checkpoints(db: Connection, job_ids: Collection[str]) -> dict[str, _Checkpoint]:
-    table = edge_checkpoints.c
-    query = select(table.job_id, table.before, cast(table.open_edges, Text), table.digest)
-    rows = db.execute(query.where(among(table.job_id, job_ids))).all()
-    return {row[0]: _Checkpoint._make(row[1:]) for row in rows}
+    query = f"""
+        SELECT job_id, before, CAST(open_edges AS text), digest FROM edge_checkpoints
+        WHERE job_id = {ANY_ID}"""
+    return {row[0]: _Checkpoint._make(row[1:]) for row in rows_of(db, query, job_ids)}
 
 
 def _reports_since(db: Connection, starts: Mapping[str, datetime]) -> dict[str, list[Report]]:

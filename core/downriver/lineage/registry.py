@@ -14,7 +14,7 @@ from downriver.lineage.origins import Origin
 from downriver.lineage.rules import GraphRules, store_rules, stored_rules
 from downriver.lineage.tables import datasets
 from downriver.store import bulk, locks
-from downriver.store.columns import among
+from downriver.store.lookup import ANY_ID, rows_of
 from downriver.store.subjects import SubjectType, mark_for_judging
 
 Voucher = Literal["in_events", "declared"]
@@ -65,16 +65,13 @@ def _news_among(
     given = _least_spellings(names)
     if not given:
         return [], {}
-    stored = {r.id: r for r in db.execute(select(datasets).where(among(datasets.c.id, given)))}
-    news = [
-        name
-        for name in given.values()
-        if not (row := stored.get(name.id))
-        or (voucher and not getattr(row, voucher))
-        or name.namespace < row.namespace
-        or name.name < row.name
-    ]
-    return news, {each: each not in stored for each in given}
+    query = f"SELECT id, namespace, name, {voucher or 'true'} FROM datasets WHERE id = {ANY_ID}"
+    stored, news = set(), dict(given)
+    for key, namespace, name, is_vouched_for in rows_of(db, query, given):
+        stored.add(key)
+        if is_vouched_for and namespace <= given[key].namespace and name <= given[key].name:
+            del news[key]
+    return list(news.values()), {each: each not in stored for each in given}
 
 
 def _least_spellings(names: Iterable[DatasetName]) -> dict[str, DatasetName]:

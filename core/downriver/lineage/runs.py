@@ -78,7 +78,7 @@ def runs_by_id(db: Connection, ids: Collection[str], twin_of: Collection[str] = 
     wanted = among(runs.c.id, ids)
     if twin_of:
         wanted = or_(wanted, among(runs.c.twin_id, twin_of))
-    return [Run(*row) for row in db.execute(_RUN.where(wanted))]
+    return [Run(*row) for row in db.execute(_RUN.where(wanted)).all()]
 
 
 def get_run(db: Connection, run_id: str) -> Run:

@@ -49,7 +49,8 @@ class BatchResultSchema(Schema):
 def post_event() -> Response:
     """Store one event."""
     context().log.append([_admitted(read_body(limits.LARGEST_EVENT))])
-    return Response(status=HTTPStatus.CREATED)
+    # Granian sends a list in one step.
+    return Response([], HTTPStatus.CREATED, direct_passthrough=True)
 
 
 @blueprint.post("/lineage/batch")
