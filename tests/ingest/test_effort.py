@@ -1,14 +1,17 @@
 """What makes ingest fast, held by counting statements and rows."""
 
+from collections import Counter
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import event, text
 
 from benchmarks import platform as generated
-from downriver.ingest import log, new_shapes
+from downriver.ingest import describe, log, new_shapes
 from downriver.ingest.projector import project, project_pending
-from tests.support.events import run_event
+from downriver_server.projector import _wait_for_events
+from tests.support.events import at, dataset, run_event
 
 
 @contextmanager
@@ -74,3 +77,27 @@ def test_misleading_statistics_do_not_make_it_read_every_edge(platform, engine, 
     with engine.begin() as projecting:
         project(projecting, log.take_pending(projecting, 1, 2**20))
         assert projecting.scalar(scanned) == 0
+
+
+def test_facets_that_a_batch_repeats_are_read_once(platform, monkeypatch):
+    read = Counter()
+    monkeypatch.setattr(describe, "_describe_facets", lambda subject, *_: read.update([subject]))
+    shared = dataset("shared", columns="id", owner="ann")
+    platform.send([run_event(f"job {n}", when=at(n), inputs=[shared]) for n in range(5)])
+    assert read[platform.dataset("shared")["id"]] == 1
+
+
+@pytest.mark.parametrize(
+    ("arriving", "looks", "pending"),
+    [([], 12, False), ([1], 2, True), ([1, 1, 1], 4, True), ([1] * 20, 12, True), ([500], 1, True)],
+)
+def test_the_projector_waits_only_while_a_small_batch_grows(platform, arriving, looks, pending):
+    pauses = []
+
+    def pause(seconds):
+        for size in arriving[len(pauses) : len(pauses) + 1]:
+            platform.context.log.append([b"%d %d" % (len(pauses), n) for n in range(size)])
+        pauses.append(seconds)
+
+    assert _wait_for_events(platform.engine, SimpleNamespace(wait=pause)) is pending
+    assert len(pauses) == looks

@@ -1,6 +1,9 @@
+import hashlib
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import zstandard
 from sqlalchemy import text
 
 from downriver.errors import TryLaterError
@@ -81,3 +84,13 @@ def test_the_count_of_events_follows_what_is_forgotten(platform, db):
     platform.post("/lineage/batch", [run_event("d"), run_event("e")])
     log.forget(db, [1, 2, 5, 99])
     assert log.counts(db) == {"events": 2, "backlog": 1, "set_aside": 0}
+
+
+@pytest.mark.parametrize("features", [zstandard.backend_features, set()])
+def test_an_entry_is_the_events_hash_and_a_frame_of_its_own(features, monkeypatch):
+    monkeypatch.setattr(zstandard, "backend_features", features)
+    events = [random.Random(size).randbytes(size) for size in (1, 2047, 2048, 4094, 70_000)]
+    made = log.entries(events)
+    assert [zstandard.decompress(each.body) for each in made] == events
+    digests = [hashlib.blake2b(event, digest_size=16).hexdigest() for event in events]
+    assert [each.digest.replace("-", "") for each in made] == digests

@@ -1,6 +1,6 @@
 """The durable log of events. Everything in the graph can be derived from it again."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -52,10 +52,17 @@ class SetAside(NamedTuple):
     reason: str
 
 
-def entries(canonical_events: Iterable[bytes]) -> list[Entry]:
+def entries(canonical_events: list[bytes]) -> list[Entry]:
+    """It lets go of the GIL once. Beside a busy thread, each time may take 5 ms to get it back."""
     # The body is mostly repeated keys and URLs, so higher levels gain 2% for 25% more time.
-    compress = zstandard.ZstdCompressor(level=1).compress
-    return [Entry(content_id(each), compress(each), len(each)) for each in canonical_events]
+    zstd = zstandard.ZstdCompressor(level=1)
+    if canonical_events and "multi_compress_to_buffer" in zstandard.backend_features:
+        frames = zstd.multi_compress_to_buffer(canonical_events)  # type: ignore[arg-type]
+        bodies = [frames[place].tobytes() for place in range(len(frames))]
+    else:
+        bodies = list(map(zstd.compress, canonical_events))
+    pairs = zip(canonical_events, bodies, strict=True)
+    return [Entry(content_id(event), body, len(event)) for event, body in pairs]
 
 
 def append(connection: psycopg.Connection[Any], entries: Sequence[Entry]) -> None:

@@ -88,8 +88,7 @@ class LogWriter:
         self._is_writing = True
         failure: Exception | None = None
         try:
-            # Hashing and compressing let go of the GIL, which costs more where threads wait for it.
-            self._write(log.entries(event for each in requests for event in each.events))
+            self._write(log.entries([event for each in requests for event in each.events]))
         except psycopg.OperationalError as error:
             logger.error("Events cannot be stored: %s", first_line(str(error)))
             failure = TryLaterError(_NO_DATABASE)
