@@ -56,7 +56,11 @@ def site(request, tmp_path):
         return f"duckdb:///{tmp_path}/shop.duckdb"
     port = request.getfixturevalue("mariadb")
     with connect_as_root(port) as db, db.cursor() as cursor:
-        database = ["CREATE OR REPLACE DATABASE shop CHARACTER SET utf8mb4", "USE shop"]
+        database = [
+            "DROP DATABASE IF EXISTS shop",
+            "CREATE DATABASE shop CHARACTER SET utf8mb4",
+            "USE shop",
+        ]
         for statement in [*database, "SET time_zone = '+00:00'", ddl]:
             cursor.execute(statement)
         cursor.executemany("INSERT INTO `Order Items` VALUES (%s, %s, %s, %s, %s, %s)", ROWS)

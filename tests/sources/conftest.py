@@ -99,7 +99,9 @@ def mariadb_site(mariadb_port):
         opened.execute("CREATE DATABASE shop CHARACTER SET utf8mb4")
     types = {"instant": "timestamp NULL", "wall": "datetime"}
     url = f"mysql://root@127.0.0.1:{mariadb_port}/shop"
-    slow = "SELECT count(*) FROM seq_1_to_100000000000 WHERE seq % 2"
+    slow = "SELECT count(*) FROM " + ", ".join(
+        f"information_schema.character_sets t{number}" for number in range(7)
+    )
     return Site(url, cursor, quote_mark="`", types=types, slow_query=slow)
 
 
