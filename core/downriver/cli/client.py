@@ -1,7 +1,9 @@
 """Calls a running Downriver, for the commands that need one."""
 
+import getpass
 import gzip
 from collections.abc import Iterator
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, Self
 
@@ -87,3 +89,10 @@ class Client:
             hint = " It was taken from DOWNRIVER_TOKEN." if "the token" in detail.lower() else ""
             return ForbiddenError(detail + hint)
         return DownriverError(detail)
+
+
+def login_name() -> str | None:
+    """Who a command acts as, while the server wants no token."""
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return None

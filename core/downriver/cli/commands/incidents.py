@@ -1,8 +1,6 @@
 """downriver incidents"""
 
-import getpass
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 from urllib.parse import quote
@@ -10,7 +8,7 @@ from urllib.parse import quote
 import click
 from rich.text import Text
 
-from downriver.cli.client import Client
+from downriver.cli.client import Client, login_name
 from downriver.cli.output import console, plain, print_json
 from downriver.wording import listed
 
@@ -19,14 +17,8 @@ _HARMS = {"bad_data": "Bad data", "not_refreshed": "Not refreshed", "at_risk": "
 _MOST_NAMES = 20
 
 
-def _user() -> str | None:
-    with suppress(KeyError, OSError):
-        return getpass.getuser()
-    return None
-
-
 _json = click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
-_actor = click.option("--as", "actor", default=_user, help="Who does it. Default: your login.")
+_actor = click.option("--as", "actor", default=login_name, help="Who does it. Default: your login.")
 _id = click.argument("incident_id", metavar="ID")
 
 

@@ -1,6 +1,5 @@
 """`downriver alerts silence`."""
 
-import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import click
 from pydantic import TypeAdapter, ValidationError
 
-from downriver.cli.client import Client
+from downriver.cli.client import Client, login_name
 from downriver.cli.commands.contract.table import print_table
 from downriver.cli.output import print_json
 from downriver.config.fields import Duration
@@ -61,7 +60,7 @@ def add(
         "match": match,
         "ends_at": ends_at.isoformat(),
         "comment": comment,
-        "created_by": os.environ.get("USER"),
+        "created_by": login_name(),
         **({"starts_at": starts_at.isoformat()} if start else {}),
     }
     added = Client.from_environment().post("/silences", body)
