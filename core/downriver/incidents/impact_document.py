@@ -51,7 +51,7 @@ def impact_document(extent: Extent, cards: Cards) -> dict[str, Any]:
 
 
 def impact_to_encode(extent: Extent, cards: Cards) -> dict[str, Any]:
-    """With structs in place of dicts, which halves the time from here to JSON."""
+    """With structs in place of dicts, which cost less to make and to encode."""
     datasets, jobs = nearest_first(extent.depths, cards), jobs_in(extent, cards)
     consumers = [cards[each.id] for each in extent.consumers]
     ownerships = dict.fromkeys([each.owners for each in (*datasets, *jobs, *consumers)])
