@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, Engine
 
 from downriver.config.model import Config
+from downriver.findings.model import Finding
 from downriver.findings.queries import findings_by_id, open_findings
 from downriver.incidents import life_cycle, records
 from downriver.incidents.assignment import assign_findings, merge
@@ -35,34 +36,43 @@ def group_due(engine: Engine, config: Config, now: datetime | None = None) -> in
     def handle(subject_ids: Sequence[str], at: datetime) -> work.NextDue:
         with engine.begin() as db:
             locks.hold(db, locks.Lock.INCIDENTS)
-            waiting = _waiting_for_their_inputs(db, subject_ids)
-            _group(db, config, [each for each in subject_ids if each not in waiting], at)
+            findings = open_findings(db, subject_ids)
+            waiting = _waiting_for_their_inputs(db, findings)
+            ready = [each for each in findings if each.subject_id not in waiting]
+            _group(db, config, {*subject_ids} - waiting, ready, at)
         return dict.fromkeys(waiting, at + _LOOK_AGAIN_AFTER)
 
     return work.drain(engine, work.Stage.GROUP, handle, batch=5000, now=now)
 
 
-def _waiting_for_their_inputs(db: Connection, subject_ids: Collection[str]) -> set[str]:
-    """Returns the jobs that were evaluated before the datasets that their failed run read.
+def _waiting_for_their_inputs(db: Connection, findings: Sequence[Finding]) -> set[str]:
+    """Returns the jobs with a finding that is newer than an urgent, unevaluated change of an input.
 
     That happens when a dead worker still holds a dataset. Grouped now, failures with causes of
     their own but the same error would be taken for one outage, and a finding does not leave its
     incident.
     """
-    if not (due := work.urgent_since(db, work.Stage.EVALUATE)):
-        return set()
-    opened = {each.subject_id: each.opened_at for each in open_findings(db, subject_ids)}
-    return {
-        edge.job_id
+    opened = {f.subject_id: f.opened_at for f in findings if f.subject_type is SubjectType.JOB}
+    inputs = [
+        (edge.job_id, SubjectType.DATASET.work_key(edge.input_id))
         for edge in edges_of_jobs(db, opened)
-        if (since := due.get(SubjectType.DATASET.work_key(edge.input_id or "")))
-        and since <= opened[edge.job_id]
-    }
+        if edge.input_id
+    ]
+    due = work.urgent_since(db, work.Stage.EVALUATE, {key for _, key in inputs})
+    return {job_id for job_id, key in inputs if key in due and due[key] <= opened[job_id]}
 
 
-def _group(db: Connection, config: Config, subject_ids: Collection[str], now: datetime) -> None:
-    """Assigns findings to incidents, then explains, assesses and announces those that changed."""
-    changed = open_findings(db, subject_ids)
+def _group(
+    db: Connection,
+    config: Config,
+    subject_ids: Collection[str],
+    changed: Sequence[Finding],
+    now: datetime,
+) -> None:
+    """Assigns findings to incidents, then explains, assesses and announces those that changed.
+
+    `changed` has the open findings of the subjects.
+    """
     life_cycle.reopen_on_new_evidence(db, changed, now)
     touched = records.unresolved_with_findings_on(db, subject_ids)
     incidents = records.incidents_by_id(db, touched).values()

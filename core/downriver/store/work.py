@@ -116,10 +116,10 @@ def scheduled_keys(db: Connection, stage: Stage) -> set[str]:
     return set(db.scalars(work.select().with_only_columns(work.c.key).filter_by(stage=stage)))
 
 
-def urgent_since(db: Connection, stage: Stage) -> dict[str, datetime]:
-    """Returns the urgent keys of a stage that no worker has taken since, with their due times."""
+def urgent_since(db: Connection, stage: Stage, keys: Collection[str]) -> dict[str, datetime]:
+    """Returns the due times of those keys that are urgent, and that no worker has taken since."""
     query = select(work.c.key, work.c.due_at).where(work.c.stage == stage, work.c.urgent)
-    return dict(db.execute(query).all())
+    return dict(db.execute(query.where(among(work.c.key, keys))).all())
 
 
 def cancel(db: Connection, stage: Stage, keys: Collection[str]) -> None:
