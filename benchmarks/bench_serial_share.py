@@ -40,7 +40,8 @@ class LockedTime:
         self._try_hold, self._commit = locks.try_hold, engine.dialect.do_commit
 
     def try_hold(self, db, lock):
-        self._since = processor_seconds()
+        if lock is locks.Lock.GRAPH:
+            self._since = processor_seconds()
         return self._try_hold(db, lock)
 
     def commit(self, connection):

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import text
@@ -9,8 +10,11 @@ from sqlalchemy import text
 from benchmarks import platform as generated
 from downriver.ingest.log import backlog, event_log
 from downriver.ingest.projector import batch, rebuild
-from downriver.ingest.projector.prepare import decode, prepare
+from downriver.ingest.projector import write as writing
+from downriver.ingest.projector.prepare import decode, merge_ahead, prepare
 from downriver.ingest.projector.rebuild_progress import current_progress
+from downriver.lineage.attributes import Attributes
+from downriver.lineage.write import edge_replay
 from downriver.store import locks, work
 from tests.support.dbt_builds import Build
 from tests.support.events import at, run_event, shop_recording
@@ -40,7 +44,8 @@ def prepared_now(engine, events):
     with engine.begin() as db:
         decoded = decode(events)
         batch.record_builds(db, decoded)
-        return prepare(db, decoded)
+        merge_ahead(db, prepared := prepare(db, decoded))
+        return prepared
 
 
 def write(engine, events, prepared):
@@ -92,13 +97,37 @@ def test_of_an_outdated_batch_only_the_shared_run_is_extracted_again(platform, m
     )
     first, second = prepared_now(platform.engine, [start]), prepared_now(platform.engine, rest)
     decoded_again = []
-    monkeypatch.setattr(batch, "decode", lambda each: decoded_again.extend(each) or decode(each))
+    for module in (batch, writing):
+        monkeypatch.setattr(module, "decode", lambda it: decoded_again.extend(it) or decode(it))
 
     write(platform.engine, [start], first)
     write(platform.engine, rest, second)
 
     assert decoded_again == rest[:1]
     assert platform.edges() == {("a", "b"), ("c", "d")}
+
+
+def test_edges_and_attributes_are_worked_out_under_the_lock_only_where_they_changed(
+    platform, monkeypatch
+):
+    def night(job, day, read):
+        return run_event(job, when=at(days=day), inputs=[read], outputs=[f"{job} out"])
+
+    platform.send(night("alone", 0, "a"), night("both", 0, "b"))
+    early, *rest = pending(
+        platform, [night("both", 1, "c"), night("both", 2, "b"), night("alone", 2, "a")]
+    )
+    first, second = prepared_now(platform.engine, [early]), prepared_now(platform.engine, rest)
+    write(platform.engine, [early], first)
+    replayed, merged = Mock(wraps=edge_replay._replay), []
+    merge = Attributes._merge
+    monkeypatch.setattr(edge_replay, "_replay", replayed)
+    monkeypatch.setattr(Attributes, "_merge", lambda *it: merged.append(it[1]) or merge(*it))
+
+    write(platform.engine, rest, second)
+
+    assert [call.args[0] for call in replayed.mock_calls] == merged == [platform.job("both")["id"]]
+    assert platform.edges() == {("a", "alone out"), ("b", "both out"), ("c", "both out")}
 
 
 def test_projectors_claim_different_events_and_a_dead_ones_are_claimed_again(platform, engine):
@@ -166,6 +195,28 @@ def test_a_new_dbt_schema_is_recorded_after_those_before_it(engine, db, first_ev
     assert "shop.ada" in schemas_after_a_try()
 
 
+def test_dbt_events_are_prepared_while_another_projector_writes(platform, engine, monkeypatch):
+    platform.post("/lineage/batch", Build(at(0)).events())
+    prepared = []
+    monkeypatch.setattr(batch, "prepare", lambda *it: prepared.append(prepare(*it)) or prepared[-1])
+    with engine.begin() as writer:
+        locks.hold(writer, locks.Lock.GRAPH)
+        assert batch.project_pending(engine) == 0
+
+    assert prepared[0].extract.runs
+
+
+def test_a_schema_outside_production_is_recorded_only_under_the_graphs_lock(platform, engine, db):
+    Build(at(0)).upload(platform)
+    before = db.execute(text("SELECT * FROM dbt_schemas")).all()
+    platform.post("/lineage/batch", Build(at(60), schema="ada").events())
+    with engine.begin() as writer:
+        locks.hold(writer, locks.Lock.GRAPH)
+        assert batch.project_pending(engine) == 0
+
+    assert db.execute(text("SELECT * FROM dbt_schemas")).all() == before
+
+
 def test_a_batch_that_a_rebuild_took_meanwhile_is_given_up(platform, engine):
     platform.post("/lineage", run_event("load", inputs=["a"], outputs=["b"]))
     with engine.connect() as holder:
@@ -194,11 +245,11 @@ def test_a_rebuild_in_several_processes_gives_the_same_graph_and_shows_its_progr
     )
     monkeypatch.setattr(rebuild, "_BATCH_EVENTS", 75)
     monkeypatch.setattr(rebuild, "_WORTH_PROCESSES", 1)
-    write_if_current = batch.write_if_current
+    bring_up_to_date = batch.bring_up_to_date
     monkeypatch.setattr(
         batch,
-        "write_if_current",
-        lambda *given: written.append(write_if_current(*given)) or written[-1],
+        "bring_up_to_date",
+        lambda *given: written.append(bring_up_to_date(*given)) or written[-1],
     )
 
     rebuild.rebuild(platform.engine, database_url, lambda _: seen.append(platform.get("/rebuild")))

@@ -41,6 +41,7 @@ def projecting(platform, datasets, day, **options):
 
 
 def test_the_statements_of_a_batch_do_not_grow_with_it(platform):
+    projecting(platform, 100, day=1, first_domain=9)
     small = projecting(platform, 100, day=1), projecting(platform, 100, day=0)
     large = [projecting(platform, 400, day, first_domain=1) for day in (1, 0)]
     assert [len(each) for each in large] == [len(each) for each in small]

@@ -4,12 +4,12 @@ Each value carries the time of its event, and the newest value of each attribute
 order the events arrive. A subject is any dataset, job or consumer.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection, select
@@ -73,6 +73,16 @@ class Key(StrEnum):
     COLUMNS_READ = "columns_read"
 
 
+class _Merged(NamedTuple):
+    """What is to be written for one subject, if it has the JSON `stored` in `attributes`."""
+
+    stored: str | None
+    stated: msgspec.Raw | None = None
+    facet_rows: Sequence[dict[str, Any]] = ()
+    # All its attributes, if one that is not a facet changes.
+    changed: Values | None = None
+
+
 class Attributes:
     """Collects a batch's attribute values, and then merges them into those stored."""
 
@@ -80,6 +90,7 @@ class Attributes:
         self._pending: dict[str, TimedValues] = {}
         self._facet_bodies: dict[str, msgspec.Raw] = {}
         self._digests: dict[bytes, str] = {}
+        self._merged: dict[str, _Merged] = {}
 
     def set(self, subject_id: str, key: str, value: Any, at: datetime) -> None:
         """Sets an attribute as of `at`, unless the batch has a newer value."""
@@ -100,33 +111,28 @@ class Attributes:
         """Returns the values collected so far, by subject id."""
         return self._pending
 
+    def merge_ahead(self, db: Connection) -> None:
+        """Works out what `store` will write, once all values are set.
+
+        A later call merges again only those subjects whose stored values have changed.
+        """
+        stored = _load_json(db, self._pending)
+        for subject in self._pending:
+            known = self._merged.get(subject)
+            if known is None or known.stored != stored.get(subject):
+                self._merged[subject] = self._merge(subject, stored.get(subject))
+
     def store(self, db: Connection) -> dict[str, Values]:
         """Merges the collected values into the database.
 
         Returns all attributes of each subject of which an attribute other than a facet changed.
         """
-        stored = _load(db, self._pending)
-        rows, facet_rows, changed = [], [], {}
-        for subject, given in self._pending.items():
-            before = stored.get(subject, {})
-            after = dict(before)
-            for key, entry in given.items():
-                _keep_newer(after, key, entry)
-            if after == before:
-                continue
-            rows.append({"subject_id": subject, "stated": after})
-            if _lapsed(after) != _lapsed(before):
-                changed[subject] = _values(after)
-            for key in given:
-                if key in before and before[key][1] == after[key][1]:
-                    continue
-                if key.startswith(_FACET):
-                    facet_rows.append(self._facet_row(subject, key, after[key][1]))
-                elif subject not in changed:
-                    changed[subject] = _values(after)
+        self.merge_ahead(db)
+        merged = self._merged.items()
+        rows = [{"subject_id": key, "stated": each.stated} for key, each in merged if each.stated]
         bulk.upsert(db, attributes, rows)
-        bulk.upsert(db, facets, facet_rows)
-        return changed
+        bulk.upsert(db, facets, [row for _, each in merged for row in each.facet_rows])
+        return {key: each.changed for key, each in merged if each.changed is not None}
 
     def withdraw(self, db: Connection) -> bool:
         """Makes the stored values that came from the collected ones give way to any other.
@@ -145,6 +151,23 @@ class Attributes:
                 rows.append({"subject_id": subject, "stated": stored | withdrawn})
         bulk.upsert(db, attributes, rows)
         return bool(rows)
+
+    def _merge(self, subject: str, stored: str | None) -> _Merged:
+        given, before = self._pending[subject], _timed_values.decode(stored) if stored else {}
+        after = dict(before)
+        for key, entry in given.items():
+            _keep_newer(after, key, entry)
+        if after == before:
+            return _Merged(stored)
+        differing = [key for key in given if key not in before or before[key][1] != after[key][1]]
+        facet_rows = [
+            self._facet_row(subject, key, after[key][1])
+            for key in differing
+            if key.startswith(_FACET)
+        ]
+        has_changed = len(facet_rows) < len(differing) or _lapsed(after) != _lapsed(before)
+        stated = msgspec.Raw(jsonb.encode(after))
+        return _Merged(stored, stated, facet_rows, _values(after) if has_changed else None)
 
     def _facet_row(self, subject: str, key: str, digest: str) -> dict[str, Any]:
         name, body = key.removeprefix(_FACET), self._facet_bodies[digest]
@@ -260,7 +283,9 @@ def _lapsed(timed: TimedValues) -> set[str]:
 
 
 def _load(db: Connection, subject_ids: Collection[str]) -> dict[str, TimedValues]:
+    return {key: _timed_values.decode(each) for key, each in _load_json(db, subject_ids).items()}
+
+
+def _load_json(db: Connection, subject_ids: Collection[str]) -> dict[str, str]:
     query = f"SELECT subject_id, CAST(stated AS text) FROM attributes WHERE subject_id = {ANY_ID}"
-    return {
-        subject: _timed_values.decode(timed) for subject, timed in rows_of(db, query, subject_ids)
-    }
+    return dict(rows_of(db, query, subject_ids))

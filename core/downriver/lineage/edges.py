@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from downriver.store.ids import stable_id
+
 # How long an edge or a trigger may go unreported, while work goes on without it, before it lapses.
 EDGE_EXPIRY = timedelta(days=45)
 
@@ -51,3 +53,13 @@ class Declaration(msgspec.Struct, frozen=True):
     at: datetime
     # `name` is the stored name of the column, which `store.bulk` writes to.
     lineage_id: str = msgspec.field(name="shape_id")
+
+
+def author_id(origin: EdgeOrigin, sender: str = "") -> str:
+    """Returns the id of a declaration's author, whose earlier declarations it replaces."""
+    return stable_id(origin, sender)
+
+
+# The author of a job's own events without a run. The job's runs may close their edges, so the two
+# share a timeline.
+JOB_EVENTS = author_id(EdgeOrigin.EVENT)

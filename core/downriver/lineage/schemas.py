@@ -20,7 +20,7 @@ from downriver.sources.dialects import find_dialect
 from downriver.sources.types import ANY_DIALECT, TypeSystem
 from downriver.store import bulk
 from downriver.store.columns import among
-from downriver.store.lookup import ANY_ID, Ids, rows_of
+from downriver.store.lookup import ANY_ID, Ids, Times, rows_of
 
 # The observer for a collector, which reads the warehouse's catalog.
 SOURCE = "source"
@@ -82,7 +82,7 @@ def refresh_versions(db: Connection, since: Mapping[str, datetime]) -> None:
     if not since:
         return
     touched = "unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) touched (id, since)"
-    given = {"ids": Ids(since), "times": list(since.values()), "source": SOURCE}
+    given = {"ids": Ids(since), "times": Times(since.values()), "source": SOURCE}
     db.execute(
         text(f"""
             DELETE FROM schema_versions v USING {touched}

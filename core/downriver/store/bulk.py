@@ -29,8 +29,8 @@ def insert(db: Connection, table: Table, rows: Rows, on_conflict: str = "") -> N
     # PostgreSQL would parse a document inside the array three times, so each travels beside it.
     document = next((c.name for c in table.c if c.type is JsonText and c.name in names), None)
     if document and isinstance(given[0], Mapping):
-        texts = (jsonb.encode_text(row[document]) for row in given)
-        parameters = {"documents": _SEPARATOR.join(texts), "separator": _SEPARATOR}
+        texts = jsonb.encode_joined([row[document] for row in given], _SEPARATOR)
+        parameters = {"documents": texts, "separator": _SEPARATOR}
         given = [{**row, document: None} for row in given]
         selected[document] = "CAST(string_to_table AS json)"
         source = f"ROWS FROM ({source}, string_to_table(:documents, :separator, 'null'))"
@@ -39,7 +39,7 @@ def insert(db: Connection, table: Table, rows: Rows, on_conflict: str = "") -> N
             f"INSERT INTO {table.name} ({', '.join(map(_quoted, names))}) "
             f"SELECT {', '.join(selected.values())} FROM {source} {on_conflict}"
         ),
-        {"rows": jsonb.encode_text(given), **parameters},
+        {"rows": jsonb.without_nul(msgspec.json.encode(given)).decode(), **parameters},
     )
 
 

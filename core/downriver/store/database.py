@@ -17,7 +17,7 @@ from sqlalchemy.exc import OperationalError
 
 from downriver.deadlines import watch_socket
 from downriver.store import jsonb
-from downriver.store.lookup import Ids, IdsDumper
+from downriver.store.lookup import Ids, IdsDumper, Times, TimesDumper
 from downriver.store.urls import connection_parameters
 
 # JIT compilation costs more than any of our statements takes. The default page cost is that of a
@@ -37,6 +37,7 @@ def open_engine(url: str, pool_size: int = 4) -> Engine:
         # Ids are opaque strings, and strings hash far faster than UUID objects.
         connection.adapters.register_loader("uuid", TextLoader)
         connection.adapters.register_dumper(Ids, IdsDumper)
+        connection.adapters.register_dumper(Times, TimesDumper)
         set_json_dumps(jsonb.encode, connection)
         set_json_loads(msgspec.json.decode, connection)
         if not _is_pooled(connection):

@@ -1,6 +1,7 @@
 """Encodes JSON in a form that PostgreSQL accepts."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -24,6 +25,11 @@ def without_nul(document: bytes) -> bytes:
 def encode(value: Any) -> bytes:
     """Encodes a value as JSON. Equal values give equal bytes, so the result can be hashed."""
     return without_nul(_encoder.encode(value))
+
+
+def encode_joined(values: Iterable[Any], separator: str) -> str:
+    """Encodes values like `encode`, with a separator between them."""
+    return without_nul(separator.encode().join(map(_encoder.encode, values))).decode()
 
 
 def encode_text(value: Any) -> str:

@@ -21,6 +21,8 @@ class Lock(IntEnum):
     RETENTION = 5
     DIRECTORY = 7
     CONFIGURATION = 8
+    # Whoever needs both takes GRAPH first.
+    DBT_BUILDS = 9
 
 
 def hold(db: Connection, lock: Lock) -> None:

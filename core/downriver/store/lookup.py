@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from psycopg.adapt import Dumper
@@ -13,6 +14,10 @@ from sqlalchemy import Connection, text
 # The subquery hides the number of ids from the planner. If it knew of thousands, it would estimate
 # each and then read the whole table, which is slower and grows with the table.
 ANY_ID = "ANY(CAST((SELECT :ids) AS uuid[]))"
+
+_POSTGRES_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_TIME = struct.Struct("!iq")
 
 
 @dataclass(frozen=True)
@@ -29,15 +34,39 @@ class IdsDumper(Dumper):
     oid = types["uuid"].array_oid
 
     def dump(self, obj: Ids) -> bytes:
-        # The header, as array_recv reads it: the number of dimensions, whether any element is null,
-        # the type, the length and the first index. Each id then follows its size, 16 bytes.
-        head = struct.pack("!5i", 1, False, types["uuid"].oid, len(obj.values), 1)
         each_after_its_size = f"{16:08x}".join(["", *obj.values])
-        return head + bytes.fromhex(each_after_its_size.replace("-", ""))
+        return _array_header("uuid", len(obj.values)) + bytes.fromhex(
+            each_after_its_size.replace("-", "")
+        )
+
+
+@dataclass(frozen=True)
+class Times:
+    """Marks a parameter as times that are to be sent as a binary timestamptz array."""
+
+    values: Collection[datetime]
+
+
+class TimesDumper(Dumper):
+    """Sends Times in binary, as microseconds since 2000, without a dumper's call for each."""
+
+    format = Format.BINARY
+    oid = types["timestamptz"].array_oid
+
+    def dump(self, obj: Times) -> bytes:
+        each = [_TIME.pack(8, (at - _POSTGRES_EPOCH) // _MICROSECOND) for at in obj.values]
+        return _array_header("timestamptz", len(each)) + b"".join(each)
+
+
+def _array_header(element_type: str, length: int) -> bytes:
+    """Returns the start of a binary array. Each element then follows its size in bytes."""
+    # As array_recv reads it: the number of dimensions, whether any element is null, the type, the
+    # length and the first index.
+    return struct.pack("!5i", 1, False, types[element_type].oid, length, 1)
 
 
 def rows_of(db: Connection, query: str, ids: Collection[str], **more: Any) -> list[Any]:
-    """Runs a query that contains `= ANY_ID` for these ids, and returns its rows as plain tuples."""
+    """Runs a query for the `:ids` in it, as in `= ANY_ID`, and returns its rows as plain tuples."""
     if not ids:
         return []
     with db.execute(text(query), {"ids": Ids(ids), **more}) as result:

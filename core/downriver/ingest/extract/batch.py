@@ -1,6 +1,6 @@
 """Collects the plain values that the projector writes for a batch of events."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -18,10 +18,9 @@ from downriver.ingest.extract.run_lineage import LineageRequest
 from downriver.ingest.extract.shared_runs import separate_run_id
 from downriver.ingest.extract.updates import Updates
 from downriver.ingest.intake.envelope import InvalidEventError, parse_time
-from downriver.lineage.edges import Declaration, EdgeOrigin
+from downriver.lineage.edges import Declaration, EdgeOrigin, author_id
 from downriver.lineage.generated_names import family_pattern, job_pattern, temporary_pattern
 from downriver.lineage.runs.model import DatasetReport, DatasetRole, Run, RunState
-from downriver.lineage.write.edges import author_id
 from downriver.store.ids import stable_id
 
 
@@ -43,6 +42,17 @@ class Extract:
         """Adds runs, each given by its id and all of its events."""
         for key, events in events_by_run.items():
             self._add_run(key, events)
+
+    def replace_runs(self, run_ids: Set[str], other: "Extract") -> None:
+        """Takes out some runs and their reports, and adds those of another extract."""
+        self.runs = [run for run in self.runs if run.id not in run_ids] + other.runs
+        self.reports = [
+            *(each for each in self.reports if each.run_id not in run_ids),
+            *(each for each in other.reports if each.run_id in run_ids),
+        ]
+        self._children += other._children
+        self.report_builder.schemas |= other.report_builder.schemas
+        self.report_builder.old_names |= other.report_builder.old_names
 
     @property
     def parent_keys(self) -> set[str]:

@@ -12,6 +12,7 @@ from downriver.ingest.extract.facets import Facets
 from downriver.lineage.attributes import Attributes, Key
 from downriver.lineage.names import DatasetName
 from downriver.lineage.runs.assertions import Assertion
+from downriver.store.ids import stable_id
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Updates:
     # symlink.
     listed: set[DatasetName] = field(default_factory=set)
     referenced: set[DatasetName] = field(default_factory=set)
-    # Pairs of a job's id and a name that it was sent under.
+    # Pairs of a job's id and the hash of a name that it was sent under.
     job_names: set[tuple[str, str]] = field(default_factory=set)
     assertions: list[Assertion] = field(default_factory=list)
     # The time of the newest run event, by (producer's name, job namespace).
@@ -55,7 +56,11 @@ class Updates:
         if last_at and at <= last_at:
             return job.id
         self._last_named[named] = at
-        self.job_names.add((job.id, job.name))
+        self.add_job_name(job.id, job.name)
         self.jobs.set(job.id, Key.NAMESPACE, job.namespace, at)
         self.jobs.set(job.id, Key.NAME, job.name, at)
         return job.id
+
+    def add_job_name(self, job_id: str, name: str) -> None:
+        """Records a name under which a job can be found."""
+        self.job_names.add((job_id, stable_id(name)))

@@ -3,6 +3,8 @@
 from array import array
 from itertools import accumulate
 
+from stringzilla import count as occurrences
+
 from downriver.errors import DownriverError
 
 MIB = 2**20
@@ -48,7 +50,7 @@ def check_values(json: bytes, largest: int, where: str = "The event") -> None:
 
 def check_nesting(json: bytes, where: str = "The event") -> None:
     """Raises an error if unparsed JSON is nested too deeply."""
-    if json.count(b"{") + json.count(b"[") > DEEPEST_NESTING:
+    if occurrences(json, b"{") + occurrences(json, b"[") > DEEPEST_NESTING:
         steps = array("b", _structure(json).translate(_STEPS, b","))
         if max(accumulate(steps), default=0) > DEEPEST_NESTING:
             raise DownriverError(

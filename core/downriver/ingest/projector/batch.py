@@ -14,9 +14,9 @@ from sqlalchemy.exc import DBAPIError
 
 from downriver.ingest.log import backlog, event_log
 from downriver.ingest.log.event_log import LoggedEvent
-from downriver.ingest.projector.prepare import Decoded, Prepared, decode, prepare
+from downriver.ingest.projector.prepare import Decoded, Prepared, decode, merge_ahead, prepare
 from downriver.ingest.projector.replay import in_pages, withdraw_moved
-from downriver.ingest.projector.write import write, write_if_current
+from downriver.ingest.projector.write import bring_up_to_date, write
 from downriver.lineage.changed import ChangedSubjects
 from downriver.lineage.environments.dbt_builds import jobs_of_schemas
 from downriver.lineage.environments.dbt_recording import BuildChanges
@@ -63,7 +63,7 @@ def project_pending(
             # Any order gives the same graph. But a failure that is in it before its cause would
             # be evaluated and alerted without that cause.
             _wait_for_earlier_events(db, batch, lambda them: not them.exist, keep_waiting)
-            _wait_for_the_graph(db, keep_waiting)
+            _wait_for_lock(db, locks.Lock.GRAPH, keep_waiting)
             # A rebuild, or a projector of an earlier release, may have taken some meanwhile.
             if event_log.mark_projected(db, [each.id for each in batch]) < len(batch):
                 raise _GaveUpError
@@ -108,11 +108,9 @@ def project(
 def _run_steps(
     db: Connection, batch: Sequence[LoggedEvent], prepared: Prepared | None
 ) -> ChangedSubjects:
-    """Writes a batch as it was prepared. Whatever of it is not current is prepared now."""
-    if prepared and (written := write_if_current(db, prepared)):
-        left_over = set(written.left_over)
-        rest = [each for each in batch if each.id in left_over]
-        return written.changed | (project(db, rest) if rest else ChangedSubjects())
+    """Writes a batch, which is prepared now if it has not been, or if that no longer holds."""
+    if prepared and bring_up_to_date(db, prepared, batch):
+        return write(db, prepared)
     decoded = decode(batch)
     changed = record_builds(db, decoded)
     return changed | write(db, prepare(db, decoded, prepared.new_lineages if prepared else None))
@@ -132,20 +130,36 @@ def _try_to_prepare(
             # Of two schemas with the same models, the one that is recorded later is the copy.
             _wait_for_earlier_events(db, batch, lambda them: them.are_recorded, keep_waiting)
         if decoded.builds.nodes:
-            # The ids of dbt's jobs depend on this, so it is committed before they are extracted.
-            with engine.begin() as recording:
-                look_up_by_key(recording)
-                _wait_for_the_graph(recording, keep_waiting)
-                record_builds(recording, decoded).mark_for_evaluation(recording, now)
+            _commit_builds(engine, decoded, now, keep_waiting)
         backlog.mark_recorded(db, batch)
         with db.begin_nested():
-            return prepare(db, decoded)
+            merge_ahead(db, prepared := prepare(db, decoded))
+        return prepared
     except _GaveUpError:
         raise
     except Exception as error:
         if not is_fault_of_an_event(error):
             raise
         return None
+
+
+def _commit_builds(
+    engine: Engine, decoded: Decoded, now: datetime | None, keep_waiting: KeepWaiting
+) -> None:
+    """Commits where dbt built, because the ids of its jobs depend on that.
+
+    That seldom moves anything in the graph. So it is first tried without the graph's lock, which
+    another projector holds most of the time.
+    """
+    with engine.connect() as db:
+        look_up_by_key(db)
+        _wait_for_lock(db, locks.Lock.DBT_BUILDS, keep_waiting)
+        if decoded.builds.record(db):
+            db.rollback()
+            look_up_by_key(db)
+            _wait_for_lock(db, locks.Lock.GRAPH, keep_waiting)
+            record_builds(db, decoded).mark_for_evaluation(db, now)
+        db.commit()
 
 
 def _wait_for_earlier_events(
@@ -170,8 +184,8 @@ def _wait_for_earlier_events(
     _poll(may_go_on, keep_waiting)
 
 
-def _wait_for_the_graph(db: Connection, keep_waiting: KeepWaiting) -> None:
-    _poll(lambda: locks.try_hold(db, locks.Lock.GRAPH), keep_waiting)
+def _wait_for_lock(db: Connection, lock: locks.Lock, keep_waiting: KeepWaiting) -> None:
+    _poll(lambda: locks.try_hold(db, lock), keep_waiting)
 
 
 def _poll(is_done: Callable[[], bool], keep_waiting: KeepWaiting) -> None:

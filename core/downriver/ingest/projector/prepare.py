@@ -5,7 +5,7 @@ way is noted, so that `write.py` can tell under the lock whether it still holds.
 """
 
 from collections.abc import Collection, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -22,6 +22,7 @@ from downriver.ingest.projector.new_lineages import NewLineages
 from downriver.ingest.projector.runless_events import RunlessEvent, find_runless_events
 from downriver.ingest.projector.whole_runs import RunLookup, load_whole_runs
 from downriver.lineage.runs.model import Run
+from downriver.lineage.write.edge_replay import Replay, replay_ahead
 from downriver.lineage.write.runs import missing_lineages
 
 
@@ -54,6 +55,8 @@ class Prepared:
     run_lookup: RunLookup
     # The batch's events of each run that is made of nothing but the events with its own id.
     plain_runs: dict[str, list[int]]
+    # The edges of each job, if `merge_ahead` has worked them out.
+    replays: dict[str, Replay] = field(default_factory=dict)
 
 
 def decode(batch: Sequence[LoggedEvent]) -> Decoded:
@@ -119,3 +122,17 @@ def prepare(
             if all(event.run_key == key for event in own)
         },
     )
+
+
+def merge_ahead(db: Connection, prepared: Prepared) -> None:
+    """Works out the edges and attributes that a batch gives, so that less is left for the lock.
+
+    This only saves time. The write reads the same rows again, and uses a result only if they are
+    unchanged.
+    """
+    extract = prepared.extract
+    extract.link_parents(stored_separated=())
+    lineages = {key: each.lineage for key, each in prepared.new_lineages.items()}
+    prepared.replays = replay_ahead(db, prepared.stored_runs, extract.runs, lineages)
+    extract.updates.jobs.merge_ahead(db)
+    extract.updates.datasets.merge_ahead(db)

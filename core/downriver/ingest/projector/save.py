@@ -22,6 +22,7 @@ from downriver.lineage.runs.model import Run, RunState
 from downriver.lineage.runs.one_offs import one_off_jobs_affected_by
 from downriver.lineage.write import derived, liveness, runs
 from downriver.lineage.write.edge_patterns import refresh_patterns
+from downriver.lineage.write.edge_replay import Replay
 from downriver.lineage.write.registry import register
 from downriver.lineage.write.replaced import refresh_replaced_edges
 
@@ -31,6 +32,7 @@ def save(
     extract: Extract,
     new_lineages: Mapping[str, LineageResult],
     stored_runs: Sequence[Run],
+    replays: Mapping[str, Replay],
 ) -> ChangedSubjects:
     """Writes a batch to the graph, replacing `stored_runs` with the extract's runs.
 
@@ -46,7 +48,7 @@ def save(
     # So far it holds the names that are new or have other aliases.
     reviewed = changed | reports.unwritten
     # These two derive the edges from the stored lineages.
-    changed |= runs.replace_runs(db, stored_runs, extract.runs)
+    changed |= runs.replace_runs(db, stored_runs, extract.runs, replays)
     changed |= runs.add_declarations(db, extract.declarations)
     jobs = {run.job_id for run in (*stored_runs, *extract.runs)}
     declaring = {declaration.job_id for declaration in extract.declarations}

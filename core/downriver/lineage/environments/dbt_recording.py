@@ -22,7 +22,7 @@ from downriver.lineage.graph_rules import stored_rules
 from downriver.lineage.names import dataset_name, parse_namespace
 from downriver.lineage.tables import dbt_jobs
 from downriver.lineage.tables import dbt_schemas as schemas_table
-from downriver.store import bulk
+from downriver.store import bulk, locks
 
 
 @dataclass
@@ -36,9 +36,16 @@ class BuildChanges:
     # The schemas that have another environment now.
     schema_ids: set[str] = field(default_factory=set)
 
+    def __bool__(self) -> bool:
+        return bool(self.invocations or self.taken_job_ids or self.schema_ids)
+
 
 class DbtRecorder(DbtBuilds):
     """Adds to what is known of dbt's builds, from the nodes of one batch of events."""
+
+    def __init__(self, db: Connection, nodes: Collection[DbtNode]) -> None:
+        locks.hold(db, locks.Lock.DBT_BUILDS)
+        super().__init__(db, nodes)
 
     def record(self, event_ids: Mapping[DbtCommand, Collection[int]]) -> BuildChanges:
         """Stores what the nodes add, given the ids of each command's events."""
@@ -206,6 +213,7 @@ class DbtRecorder(DbtBuilds):
 
 def relabel_all_builds(db: Connection) -> BuildChanges:
     """Works out every schema's and invocation's environment again, under a new configuration."""
+    locks.hold(db, locks.Lock.DBT_BUILDS)
     configured = stored_rules(db).configured
     changed = dbt_schemas.relabel_schemas(db, configured, dbt_schemas.schemas_where(db))
     return BuildChanges(dbt_invocations.follow_schemas(db, changed), {}, changed)

@@ -189,9 +189,11 @@ def _copies(
         SELECT own.id FROM dbt_schemas own
         JOIN dbt_jobs node ON node.schema_id = own.id AND node.is_comparable
         LEFT JOIN LATERAL (
-            SELECT same.job_id FROM dbt_jobs same
+            SELECT same.job_id
+            -- The offset keeps the planner from going through every other schema for each node.
+            FROM (SELECT * FROM dbt_jobs WHERE node_id = node.node_id OFFSET 0) same
             JOIN dbt_schemas other ON other.id = same.schema_id
-            WHERE same.node_id = node.node_id AND other.environment = :production AND {which}
+            WHERE other.environment = :production AND {which}
                 AND (same.project_id = node.project_id
                     OR :unknown IN (same.project_id, node.project_id))
                 AND (SELECT retired_at FROM jobs WHERE id = same.job_id) IS NULL

@@ -14,7 +14,6 @@ from downriver.lineage.tables import datasets, job_dependencies, job_names, jobs
 from downriver.lineage.write.aliases import LinkOrigin, relink
 from downriver.store import bulk
 from downriver.store.columns import among
-from downriver.store.ids import stable_id
 
 Changed = Mapping[str, Values]
 
@@ -43,9 +42,9 @@ def update_datasets(db: Connection, changed: Changed) -> set[str]:
 def update_jobs(db: Connection, changed: Changed, names: set[tuple[str, str]]) -> None:
     """Stores jobs with their owners and dependencies.
 
-    `names` pairs each job's id with every name that it was sent under.
+    `names` pairs each job's id with the hash of every name that it was sent under.
     """
-    bulk.insert_missing(db, job_names, [{"job_id": j, "name_id": stable_id(n)} for j, n in names])
+    bulk.insert_missing(db, job_names, [{"job_id": j, "name_id": n} for j, n in names])
     if not changed:
         return
     bulk.upsert(db, jobs, [_job_row(job, values) for job, values in changed.items()])

@@ -1,35 +1,21 @@
-"""Keeps the edges table equal to what the jobs' runs and declarations imply.
-
-A job's edges come from replaying its runs, in order of time, through an `EdgeTimeline`. A
-checkpoint stores the edges that were open at some time, so that a new run replays only the runs
-since then.
-"""
+"""Keeps the edges table equal to what the jobs' runs and declarations imply."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping
+from datetime import datetime
 
-import msgspec
 from sqlalchemy import Connection, select, text
 
-from downriver.lineage.documents import document_id, load_documents
-from downriver.lineage.edges import EdgeOrigin, RunLineage
+from downriver.lineage.documents import load_documents
+from downriver.lineage.edges import JOB_EVENTS, RunLineage
 from downriver.lineage.retirement.stored import retirement_times
-from downriver.lineage.runs.model import RunState
 from downriver.lineage.tables import declarations, edge_checkpoints, edges, run_lineages
 from downriver.lineage.write.edge_patterns import add_patterns
-from downriver.lineage.write.periods import EdgeInterval, EdgeTimeline, LineageReport
-from downriver.store import bulk, jsonb
+from downriver.lineage.write.edge_replay import BEGINNING, EdgeRow, Replay, edge_rows, replay_stored
+from downriver.lineage.write.periods import EdgeTimeline, LineageReport
+from downriver.store import bulk
 from downriver.store.columns import among
-from downriver.store.ids import stable_id
-from downriver.store.lookup import ANY_ID, Ids, rows_of
-
-_BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
-# A checkpoint is taken before the runs that may still change: the newest, and recent unfinished
-# ones. An event for a run before the checkpoint only costs a replay of that job's history.
-_RECENT_RUNS = 2
-_UNFINISHED_FOR = timedelta(days=1)
+from downriver.store.lookup import Ids, Times
 
 # An edge's id is a hash of its period, so a stored `valid_to` can differ only if it was replaced.
 _UPDATE_AN_EDGE = """
@@ -38,57 +24,22 @@ _UPDATE_AN_EDGE = """
     WHERE (edges.closed_by, edges.column_maps, edges.pattern_id)
         IS DISTINCT FROM (excluded.closed_by, excluded.column_maps, excluded.pattern_id)"""
 
-EdgeRow = dict[str, Any]
 
-_periods = msgspec.json.Decoder(list[EdgeInterval])
-
-
-class _Checkpoint(NamedTuple):
-    """A row of `edge_checkpoints`: the edges that the runs before a time left open, as JSON."""
-
-    before: datetime
-    open_edges: str
-    # A hash of the job's edges as they were last written, so that unchanged ones are not rewritten.
-    digest: str
-
-
-def author_id(origin: EdgeOrigin, sender: str = "") -> str:
-    """Returns the id of a declaration's author, whose earlier declarations it replaces."""
-    return stable_id(origin, sender)
-
-
-# The author of a job's own events without a run. The job's runs may close their edges, so the two
-# share a timeline.
-JOB_EVENTS = author_id(EdgeOrigin.EVENT)
-
-
-def refresh_run_edges(db: Connection, changed_since: Mapping[str, datetime]) -> set[str]:
+def refresh_run_edges(
+    db: Connection, changed_since: Mapping[str, datetime], ahead: Mapping[str, Replay] | None = None
+) -> set[str]:
     """Derives edges again from runs and job events. Returns the datasets whose edges changed.
 
-    `changed_since` has the earliest `first_at` among each job's changed runs.
+    `changed_since` has the earliest `first_at` among each job's changed runs. `ahead` has the
+    replays that were made before the lock was taken.
     """
     if not changed_since:
         return set()
-    stored = _checkpoints(db, changed_since)
-    usable = {job: row for job, row in stored.items() if row.before <= changed_since[job]}
-    starts = {job: usable[job].before if job in usable else _BEGINNING for job in changed_since}
-
-    retired = retirement_times(db, starts)
-    checkpoints, rewritten = [], {}
-    for job, reports in _reports_since(db, starts).items():
-        timeline = EdgeTimeline(_periods.decode(usable[job].open_edges) if job in usable else ())
-        before, open_edges = _fold(timeline, reports, starts[job])
-        periods = timeline.periods(retired.get(job, ()))
-        digest = document_id(
-            [(p.key, p.valid_from, p.valid_to, p.closed_by, set(p.column_maps)) for p in periods]
-        )
-        if job not in usable or digest != usable[job].digest:
-            rewritten[job] = _rows(job, periods, author=None)
-        checkpoints.append(
-            {"job_id": job, "before": before, "open_edges": open_edges, "digest": digest}
-        )
-    bulk.upsert(db, edge_checkpoints, checkpoints)
-    return _rewrite(db, rewritten, {job: starts[job] for job in rewritten}, declared=False)
+    replays = replay_stored(db, changed_since, ahead or {})
+    bulk.upsert(db, edge_checkpoints, [each.checkpoint_row for each in replays.values()])
+    rewritten = {job: each.edge_rows for job, each in replays.items() if each.edge_rows is not None}
+    since = {job: replays[job].history.start for job in rewritten}
+    return _rewrite(db, rewritten, since, declared=False)
 
 
 def refresh_declared_edges(db: Connection, job_ids: Collection[str]) -> set[str]:
@@ -108,8 +59,8 @@ def refresh_declared_edges(db: Connection, job_ids: Collection[str]) -> set[str]
     rows: dict[str, list[EdgeRow]] = {job: [] for job in job_ids}
     retired = retirement_times(db, job_ids)
     for (job, author), timeline in timelines.items():
-        rows[job] += _rows(job, timeline.periods(retired.get(job, ())), author)
-    return _rewrite(db, rows, dict.fromkeys(job_ids, _BEGINNING), declared=True)
+        rows[job] += edge_rows(job, timeline.periods(retired.get(job, ())), author)
+    return _rewrite(db, rows, dict.fromkeys(job_ids, BEGINNING), declared=True)
 
 
 def refresh_all_edges(db: Connection, job_ids: Collection[str]) -> set[str]:
@@ -117,86 +68,8 @@ def refresh_all_edges(db: Connection, job_ids: Collection[str]) -> set[str]:
     if not job_ids:
         return set()
     db.execute(edge_checkpoints.delete().where(among(edge_checkpoints.c.job_id, job_ids)))
-    of_runs = refresh_run_edges(db, dict.fromkeys(job_ids, _BEGINNING))
+    of_runs = refresh_run_edges(db, dict.fromkeys(job_ids, BEGINNING))
     return of_runs | refresh_declared_edges(db, job_ids)
-
-
-def _checkpoints(db: Connection, job_ids: Collection[str]) -> dict[str, _Checkpoint]:
-    query = f"""
-        SELECT job_id, before, CAST(open_edges AS text), digest FROM edge_checkpoints
-        WHERE job_id = {ANY_ID}"""
-    return {row[0]: _Checkpoint._make(row[1:]) for row in rows_of(db, query, job_ids)}
-
-
-def _reports_since(
-    db: Connection, starts: Mapping[str, datetime]
-) -> dict[str, list[LineageReport]]:
-    """Loads each job's runs and job events from its start time on, in order of time.
-
-    "shape_id" in the query is the stored name of `lineage_id`.
-    """
-    rows = db.execute(
-        text("""
-            SELECT job.id, r.first_at, r.last_at, r.ended_at, r.state,
-                r.shape_id AS lineage_id, r.parent_id
-            FROM unnest(CAST(:ids AS uuid[]), CAST(:times AS timestamptz[])) job (id, since),
-                LATERAL (
-                    SELECT first_at, id, last_at, ended_at, state, shape_id, parent_id FROM runs
-                    WHERE job_id = job.id AND first_at >= job.since AND shape_id IS NOT NULL
-                    UNION ALL
-                    SELECT at, shape_id, at, at, NULL, shape_id, NULL FROM declarations
-                    WHERE job_id = job.id AND author_id = :job_events AND at >= job.since) r
-            ORDER BY r.first_at, r.id"""),
-        {"ids": Ids(starts), "times": list(starts.values()), "job_events": JOB_EVENTS},
-    ).all()
-    known = load_documents(db, {row.lineage_id for row in rows}, RunLineage, run_lineages)
-    reports: dict[str, list[LineageReport]] = {job: [] for job in starts}
-    for job, first_at, last_at, ended_at, state, lineage_id, parent_id in rows:
-        report = LineageReport(
-            first_at,
-            last_at,
-            ended_at if state == RunState.COMPLETED else None,
-            known[lineage_id],
-            is_declaration=state is None,
-            has_ended=ended_at is not None,
-            parent_id=parent_id,
-        )
-        reports[job].append(report)
-    return reports
-
-
-def _fold(
-    timeline: EdgeTimeline, reports: list[LineageReport], start: datetime
-) -> tuple[datetime, msgspec.Raw]:
-    """Adds the reports to the timeline, and returns a new checkpoint taken on the way."""
-    before = start
-    if len(reports) > _RECENT_RUNS:
-        recent = reports[-1].first_at - _UNFINISHED_FOR
-        unfinished = [run.first_at for run in reports if not run.has_ended and run.last_at > recent]
-        before = min([reports[-_RECENT_RUNS].first_at, *unfinished])
-    checkpointed = sum(report.first_at < before for report in reports)
-    for report in reports[:checkpointed]:
-        timeline.add(report)
-    open_edges = msgspec.Raw(jsonb.encode(list(timeline.open.values())))
-    for report in reports[checkpointed:]:
-        timeline.add(report)
-    return before, open_edges
-
-
-def _rows(job_id: str, periods: Iterable[EdgeInterval], author: str | None) -> list[EdgeRow]:
-    return [
-        {
-            "id": document_id([job_id, author, each.key, each.valid_from, each.valid_to]),
-            "job_id": job_id,
-            **each.key._asdict(),
-            "valid_from": each.valid_from,
-            "valid_to": each.valid_to,
-            "declared": author is not None,
-            "closed_by": each.closed_by,
-            "column_maps": sorted(each.column_maps),
-        }
-        for each in periods
-    ]
 
 
 def _rewrite(
@@ -219,10 +92,10 @@ def _rewrite(
                 AND edges.id NOT IN (SELECT unnest(CAST(:kept AS uuid[])))
             RETURNING input_id, output_id"""),
         {
-            "ids": list(since),
-            "times": list(since.values()),
+            "ids": Ids(since),
+            "times": Times(since.values()),
             "declared": declared,
-            "kept": [*wanted],
+            "kept": Ids(wanted),
         },
     ).all()
     if not declared:

@@ -47,7 +47,7 @@ def recompute(db: Connection, ids: Collection[str]) -> None:
             FROM state s
             WHERE d.id = s.id AND (d.live, d.dropped_at) IS DISTINCT FROM (
                 s.real AND s.dropped_at IS NULL AND d.retired_at IS NULL, s.dropped_at)"""),
-        {"ids": list(ids), "at": "infinity"},
+        {"ids": Ids(ids), "at": "infinity"},
     )
 
 

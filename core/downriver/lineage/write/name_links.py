@@ -14,12 +14,11 @@ from downriver.lineage import bigquery_names
 from downriver.lineage.attributes import EPOCH
 from downriver.lineage.columns import ColumnMap
 from downriver.lineage.documents import document_id, store_documents
-from downriver.lineage.edges import Declaration, EdgeKey, EdgeOrigin, RunLineage
+from downriver.lineage.edges import Declaration, EdgeKey, EdgeOrigin, RunLineage, author_id
 from downriver.lineage.names import DatasetName
 from downriver.lineage.spellings import are_of_several_clusters, are_one_dataset, stored_lookalikes
 from downriver.lineage.tables import IS_WILDCARD, datasets
 from downriver.lineage.write.aliases import LinkOrigin, relink
-from downriver.lineage.write.edges import author_id
 from downriver.lineage.write.runs import add_declarations, store_lineages
 from downriver.store import jsonb
 from downriver.store.columns import among

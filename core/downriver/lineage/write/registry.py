@@ -124,6 +124,8 @@ def _store(
     db: Connection, names: Collection[DatasetName], source: RegistrationSource | None
 ) -> None:
     flags = {"in_events": source == "in_events", "declared": source == "declared"}
+    # Nearly every such name is live, so recomputing that need not write the row a second time.
+    flags["live"] = source is not None
     bulk.insert(
         db,
         datasets,

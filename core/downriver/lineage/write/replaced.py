@@ -38,15 +38,19 @@ _LAST_WRITE = """(
 # The edges that a change to some jobs and writes may close or open. Nearly always there are none.
 _CANDIDATES = f"""
     WITH written AS MATERIALIZED (
-        SELECT id, {_LAST_WRITE.format(dataset_id="given.id")} - :expiry AS silent_before
-        FROM unnest(CAST(:written AS uuid[])) given (id)),
+        SELECT d.id, names.* FROM datasets d, LATERAL (
+            SELECT array_agg(m.id) AS name_ids, max((
+                SELECT max(at) FROM dataset_reports WHERE dataset_id = m.id AND wrote
+                )) - :expiry AS silent_before
+            FROM datasets m WHERE m.main_id = d.main_id) names
+        WHERE d.id = ANY(CAST((SELECT :written) AS uuid[]))),
     own AS MATERIALIZED (
         SELECT e.* FROM unnest(CAST(:jobs AS uuid[])) given (id), LATERAL (
             SELECT id, job_id, output_id, pattern_id, valid_from, replaced FROM edges e
             WHERE job_id = given.id AND {_IS_OURS} OFFSET 0) e)
-    SELECT e.id FROM written w JOIN datasets d USING (id) JOIN datasets m USING (main_id), LATERAL (
+    SELECT e.id FROM written w, LATERAL (
         SELECT id FROM edges e
-        WHERE output_id = m.id AND valid_to IS NULL AND NOT declared
+        WHERE output_id = ANY(w.name_ids) AND valid_to IS NULL AND NOT declared
             AND valid_from <= w.silent_before AND {_LAST_RUN} <= w.silent_before OFFSET 0) e
     UNION
     SELECT id FROM own e

@@ -8,12 +8,13 @@ from msgspec import Raw
 from sqlalchemy import Connection, select
 
 from downriver.lineage.documents import missing_documents
-from downriver.lineage.edges import Declaration
+from downriver.lineage.edges import JOB_EVENTS, Declaration
 from downriver.lineage.runs.model import DatasetReport, Run, RunState
 from downriver.lineage.schemas import refresh_versions
 from downriver.lineage.tables import dataset_reports, declarations, run_lineages, runs
 from downriver.lineage.write import liveness
-from downriver.lineage.write.edges import JOB_EVENTS, refresh_declared_edges, refresh_run_edges
+from downriver.lineage.write.edge_replay import Replay, first_changes
+from downriver.lineage.write.edges import refresh_declared_edges, refresh_run_edges
 from downriver.store import bulk
 from downriver.store.columns import among
 
@@ -39,13 +40,14 @@ def store_lineages(db: Connection, json_by_id: Mapping[str, bytes]) -> None:
     bulk.insert_missing(db, run_lineages, rows)
 
 
-def replace_runs(db: Connection, before: Sequence[Run], after: Sequence[Run]) -> set[str]:
+def replace_runs(
+    db: Connection, before: Sequence[Run], after: Sequence[Run], ahead: Mapping[str, Replay]
+) -> set[str]:
     """Replaces stored runs and updates their jobs' edges. Returns the datasets on changed edges."""
     if gone := {run.id for run in before} - {run.id for run in after}:
         db.execute(runs.delete().where(among(runs.c.id, gone)))
     bulk.upsert(db, runs, after)
-    with_lineage = [run for run in (*before, *after) if run.lineage_id]
-    return refresh_run_edges(db, _earliest((run.job_id, run.first_at) for run in with_lineage))
+    return refresh_run_edges(db, first_changes([*before, *after]), ahead)
 
 
 def replace_reports(

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select, text, tuple_
 
 from downriver.lineage.documents import load_documents
-from downriver.lineage.edges import Declaration, RunLineage
+from downriver.lineage.edges import JOB_EVENTS, Declaration, RunLineage
 from downriver.lineage.runs.model import Run, RunState
 from downriver.lineage.schemas import PARTIAL
 from downriver.lineage.tables import (
@@ -23,7 +23,6 @@ from downriver.lineage.tables import (
     runs,
     schema_versions,
 )
-from downriver.lineage.write.edges import JOB_EVENTS
 from downriver.lineage.write.periods import LineageReport
 from downriver.store.columns import among
 

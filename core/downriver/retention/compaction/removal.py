@@ -71,6 +71,7 @@ def expired_invocations(engine: Engine) -> Iterator[Batch]:
 
     def remove(ids: Collection[str], db: Connection) -> Counts:
         locks.hold(db, locks.Lock.GRAPH)
+        locks.hold(db, locks.Lock.DBT_BUILDS)
         deleted = db.execute(dbt_invocations.delete().where(among(row.id, ids), has_expired))
         return Counts({"dbt invocations": deleted.rowcount})
 

@@ -122,7 +122,7 @@ class Dbt(Producer):
     def collect_updates(self, event: Event, updates: Updates) -> None:
         node = NodeFacet.read(event.job_facets)
         if event.job and node and _job_type(event.job_facets) in _BUILT:
-            updates.job_names.add((event.job.id, node.unique_id))
+            updates.add_job_name(event.job.id, node.unique_id)
         self._collect_outputs(event, updates)
 
     def collect_dataset_updates(self, ref: DatasetRef, updates: Updates) -> None:
