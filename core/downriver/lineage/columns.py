@@ -116,6 +116,8 @@ class ColumnMap(msgspec.Struct, frozen=True, gc=False):
     @classmethod
     def merged(cls, maps: Sequence["ColumnMap"]) -> "ColumnMap":
         """Returns a map with all that the given ones say."""
+        if len(maps) == 1:
+            return maps[0]
         return cls(
             _in_fixed_order(link for each in maps for link in each.links),
             any(each.passes_through for each in maps),

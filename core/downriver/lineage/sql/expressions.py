@@ -24,6 +24,10 @@ _TAKE_ROWS = (
     *(exp.Anonymous, exp.AnyValue, exp.ArrayAgg, exp.JSONArrayAgg, exp.JSONFormat),
     *(exp.Dot, exp.PropertyEQ, exp.Struct),
 )
+_OTHER_LEAVES = (
+    *(exp.Parameter, exp.Placeholder, exp.Star, exp.Columns, exp.PositionalColumn),
+    *(exp.Query, exp.Table),
+)
 
 
 class ExpressionTracer:
@@ -61,6 +65,8 @@ class ExpressionTracer:
                 table = exp.Table(this=node.this, db=node.args.get("table"))
                 return self._leaf(table, scope, stays_inside)
             return self._column(node, path, scope, stays_inside)
+        if not isinstance(node, _OTHER_LEAVES):
+            return None
         if isinstance(node, exp.Parameter | exp.Placeholder):
             if node.name.isdigit() and self._session.dialect.family == "snowflake":
                 return scope.everything.all_uses()
@@ -144,8 +150,9 @@ def _is_pseudo_column(node: exp.Expr, path: list[str]) -> bool:
     if path[-1].lower() == "level":
         select = node.parent_select
         return bool(select and select.args.get("connect"))
-    is_quoted = isinstance(node.this, exp.Identifier) and node.this.quoted
-    return bool(_PSEUDO_COLUMN.fullmatch(path[-1])) and (not is_quoted or path[-1][0] == "$")
+    if not _PSEUDO_COLUMN.fullmatch(path[-1]):
+        return False
+    return path[-1][0] == "$" or not (isinstance(node.this, exp.Identifier) and node.this.quoted)
 
 
 def _is_loop_variable(node: exp.Expr, name: str) -> bool:

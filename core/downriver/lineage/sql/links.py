@@ -13,6 +13,8 @@ from downriver.lineage.sql.schemas import ColumnsOf
 # It gives the id of a table's dataset, or None if the table has none.
 DatasetOf = Callable[[TableRef], str | None]
 
+_ALWAYS = stored.Condition()
+
 
 def column_maps(
     relation: Relation,
@@ -60,6 +62,8 @@ class _StoredForms:
 
     def condition(self, use: ColumnUse, target: Position | None) -> stored.Condition:
         found_by, ambiguity = use.found_by, use.ambiguity
+        if found_by is None and target is None and not any(ambiguity):
+            return _ALWAYS
         return stored.Condition(
             peers=self._ids(ambiguity.peers),
             has_fallback=ambiguity.has_fallback,

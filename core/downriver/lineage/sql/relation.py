@@ -127,6 +127,13 @@ class Relation:
         parts = (item.uses if isinstance(item, Column) else item.tables for item in self.items)
         return len(self.items) + len(self.rows) + sum(map(len, parts))
 
+    def as_table(self) -> TableRef | None:
+        """Returns the table, if the columns are all of one table's under their own names."""
+        if len(self.items) != 1 or self.unnamed or not isinstance(star := self.items[0], Star):
+            return None
+        first, *others = star.tables
+        return None if others or first.left_out or first.named_like else first.table
+
     def named(self, name: str) -> Uses | None:
         """Returns the uses of the columns with this name, or None if there is no such column."""
         self._index()

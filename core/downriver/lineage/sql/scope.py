@@ -66,12 +66,14 @@ class QueryScope:
 
     def own_source(self, parts: Sequence[str]) -> Source | None:
         """Returns the source of this scope that has the given, possibly qualified, name."""
-        alike = self._by_name.get(parts[-1].casefold(), ())
-        return next((each for each in reversed(alike) if each.answers_to(parts[:-1])), None)
+        for each in reversed(self._by_name.get(parts[-1].casefold(), ())):
+            if each.answers_to(parts[:-1]):
+                return each
+        return None
 
     def source(self, parts: Sequence[str]) -> Source | None:
         """Returns the nearest source, in this scope or around it, that has the given name."""
-        return next(filter(None, (scope.own_source(parts) for scope in self._outwards())), None)
+        return self.own_source(parts) or (self.outer.source(parts) if self.outer else None)
 
     def resolve(self, parts: Sequence[str], *, stays_inside: bool = False) -> Uses:
         """Returns the uses behind a column reference, which is given as its dotted parts.
@@ -151,6 +153,8 @@ class QueryScope:
 def column_of(relation: Relation, path: Sequence[str], schemas: Schemas) -> Uses:
     """Returns the uses behind a relation's column, even if its schemas lack it."""
     spend(1 + len(relation.stars))
+    if table := relation.as_table():
+        return {ColumnUse(table, ".".join(path))}
     named = relation.named(path[0])
     stars = [star.tables for star in relation.stars]
     sure = [each for each in stars if _star_has(each, path[0], schemas)]
