@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
+import psycopg
 
 from downriver.process import default_projectors
 from tests.support.postgres import running_postgres
@@ -91,7 +92,10 @@ def load(running, bodies):
             time.sleep(int(response.headers["Retry-After"]))
         assert msgspec.json.decode(answer).get("status") == "success", answer[:500]
     connection.close()
-    eventually(lambda: running.get("/status")["backlog"] == 0, "the projector", seconds=3600)
+    # Asking /status this often would take a twentieth of the machine.
+    with psycopg.connect(running.environment["DOWNRIVER_DATABASE_URL"], autocommit=True) as db:
+        waiting = "SELECT FROM pending_events LIMIT 1"
+        eventually(lambda: not db.execute(waiting).rowcount, "the projector", seconds=3600)
     seconds = time.perf_counter() - started
     assert running.get("/status")["set_aside"] == 0
     return seconds
