@@ -11,8 +11,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, Engine
 
 from downriver.config.model import Config
-from downriver.findings.model import Finding
-from downriver.findings.queries import findings_by_id, open_findings
+from downriver.findings.queries import StoredFinding, findings_by_id, open_findings
 from downriver.incidents import life_cycle, records
 from downriver.incidents.assignment import assign_findings, merge
 from downriver.incidents.blast_radius.stage import schedule_refresh
@@ -45,7 +44,7 @@ def group_due(engine: Engine, config: Config, now: datetime | None = None) -> in
     return work.drain(engine, work.Stage.GROUP, handle, batch=5000, now=now)
 
 
-def _waiting_for_their_inputs(db: Connection, findings: Sequence[Finding]) -> set[str]:
+def _waiting_for_their_inputs(db: Connection, findings: Sequence[StoredFinding]) -> set[str]:
     """Returns the jobs with a finding that is newer than an urgent, unevaluated change of an input.
 
     That happens when a dead worker still holds a dataset. Grouped now, failures with causes of
@@ -66,7 +65,7 @@ def _group(
     db: Connection,
     config: Config,
     subject_ids: Collection[str],
-    changed: Sequence[Finding],
+    changed: Sequence[StoredFinding],
     now: datetime,
 ) -> None:
     """Assigns findings to incidents, then explains, assesses and announces those that changed.
