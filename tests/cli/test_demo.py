@@ -3,8 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import psycopg
+import pytest
+
 from downriver.demo import description
-from downriver.demo.timetable import where_it_is_morning
+from downriver.demo.history import History
+from downriver.demo.timetable import Shop, where_it_is_morning
+from downriver.demo.warehouse import ShopWarehouse
 
 
 def test_it_is_morning_in_the_shop_at_every_hour_and_its_clocks_never_change():
@@ -20,3 +25,16 @@ def test_every_fault_can_happen():
     for fault in description.faults():
         assert (fault.edit or [""])[0] in tables[fault.table].sql
         assert fault.reruns.keys() <= {pipeline.name for pipeline in pipelines}
+
+
+@pytest.mark.integration
+def test_the_history_leaves_no_run_unfinished_if_it_ends_while_one_is_due(platform, warehouse_url):
+    # The hourly job starts at ten to the hour, and takes twenty seconds.
+    now = (datetime.now(UTC) - timedelta(hours=1)).replace(minute=50, second=18)
+    zone = where_it_is_morning(now)
+    with psycopg.connect(warehouse_url, autocommit=True) as connection:
+        shop = Shop(ShopWarehouse(connection, zone), now)
+        History(platform.engine, platform.config, shop, lambda: None).play(now)
+        assert list(shop.run_until(now)), "the live shop has that run"
+
+    assert {run["state"] for run in platform.runs("stock_hourly")} == {"completed"}

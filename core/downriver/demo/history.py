@@ -24,6 +24,9 @@ _DAY = timedelta(days=1)
 _MORNING = timedelta(hours=8)
 _BETWEEN_EVALUATIONS = timedelta(hours=2)
 _SLAS_SINCE = timedelta(days=30)
+# A run that starts this late may not have ended when the history does. It would then look stuck
+# until the live shop sends its last event. The runs that are due in the morning take less.
+_LEFT_TO_THE_LIVE_SHOP = timedelta(minutes=2)
 
 
 class History:
@@ -52,7 +55,7 @@ class History:
             morning += _DAY
         self._advance_to(today)
         self._start_monitoring(today)
-        self._advance_to(now)
+        self._advance_to(now - _LEFT_TO_THE_LIVE_SHOP)
         with self._engine.begin() as db:
             schedule_checks(db, self._config, now)
         self._run_stages(now)
