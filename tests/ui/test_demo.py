@@ -116,6 +116,12 @@ def assert_one_status_everywhere(demo, tab):
             assert f"\t{label_of(statuses[key])}" in text.replace("\n", "")
 
 
+def test_a_token_is_refused_with_the_reason_while_the_demo_runs(demo):
+    home = str(demo.folder / "home")
+    demo.run("token", "create", "ci", "--scope", "read", "--home", home, exit_code=2)
+    assert "Stop what runs there" in demo.run("token", "list", "--home", home, exit_code=2).stderr
+
+
 def test_what_an_incident_has_reached_never_looks_well(demo, tab):
     page = tab.open(f"/datasets/{demo.dataset('shop.analytics.daily_revenue')['id']}")
     expect(page.locator("main header").first).to_contain_text("Bad data")

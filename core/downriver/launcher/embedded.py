@@ -37,8 +37,14 @@ def _running_database(folder: Path) -> str | None:
             lines = (folder / "postgres/data/postmaster.pid").read_text().splitlines()
             postgres = PrivatePostgres(folder / "postgres")
             postgres.port = int(lines[_PORT_LINE])
-            if postgres.accepts_connections():  # the file outlives a crash
-                return postgres.url(_DATABASE)
+            if not postgres.accepts_connections():  # the file outlives a crash
+                return None
+            if not postgres.has_database(_DATABASE):
+                raise DownriverError(
+                    f"{folder} is in use, as by `downriver demo`, and has no database of `up` yet. "
+                    "Stop what runs there, or give another --home."
+                )
+            return postgres.url(_DATABASE)
     except PermissionError as error:
         raise DownriverError(f"The home {folder} is another user's. Run this as them.") from error
     return None

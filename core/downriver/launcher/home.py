@@ -27,7 +27,7 @@ def demo_notice(folder: Path) -> str | None:
     return (
         f"{folder} is a home of `downriver demo`. The demo has a database of its own there, which "
         "it fills afresh each time. `up` and `token` use another, so they show none of the demo's "
-        "data, and no token applies to the demo. They work there only while the demo is stopped."
+        "data, and no token applies to the demo."
     )
 
 

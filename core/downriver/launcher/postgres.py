@@ -46,14 +46,17 @@ class PrivatePostgres:
             return False
         return True
 
+    def has_database(self, name: str) -> bool:
+        with psycopg.connect(self.url()) as connection:
+            found = connection.execute("SELECT FROM pg_database WHERE datname = %s", [name])
+            return bool(found.rowcount)
+
     def database(self, name: str, *, afresh: bool = False) -> str:
         """Creates a database unless it exists, and returns its URL. `afresh` drops it first."""
         with psycopg.connect(self.url(), autocommit=True) as connection:
             if afresh:
                 connection.execute(SQL("DROP DATABASE IF EXISTS {}").format(Identifier(name)))
-            if not connection.execute(
-                "SELECT FROM pg_database WHERE datname = %s", [name]
-            ).rowcount:
+            if not self.has_database(name):
                 connection.execute(SQL("CREATE DATABASE {}").format(Identifier(name)))
         return self.url(name)
 
