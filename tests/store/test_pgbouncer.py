@@ -1,17 +1,22 @@
 import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psycopg
 import pytest
 from sqlalchemy import text
 
+from benchmarks import platform as generated
 from downriver.errors import DownriverError
+from downriver.ingest.projector.batch import project_pending
 from downriver.metrics.collect.scans import scan_slot
 from downriver.operations.backup import back_up
 from downriver.sources.connect import connect
 from downriver.sources.warehouse import QueryError
 from downriver.store.database import shares_sessions
 from tests.support.events import at, run_event
+from tests.support.graph import graph_in
 from tests.support.pgbouncer import behind_pgbouncer
 from tests.support.platform import Platform
 
@@ -42,6 +47,28 @@ def test_a_failure_is_alerted_and_nothing_is_left_in_a_shared_session(
         with psycopg.connect(url, autocommit=True, prepare_threshold=None) as other:
             assert {other.execute(left).fetchone() for _ in range(10)} == {("on", 0)}
         assert shares_sessions(url) == (mode == "transaction")
+
+
+def test_projectors_share_a_backlog_in_transaction_mode(platform, postgres, migrated_template):
+    events = list(generated.events(200, days=[1, 0]))
+    platform.send(events)
+    with (
+        postgres.database(template=migrated_template) as name,
+        behind_pgbouncer(postgres.url(name), "transaction") as url,
+        closing(Platform(url)) as pooled,
+    ):
+        pooled.post("/lineage/batch", events)
+        both = threading.Barrier(2)
+
+        def project(_):
+            both.wait()
+            return project_pending(pooled.engine, keep_waiting=lambda: True, most_events=500)
+
+        with ThreadPoolExecutor(2) as threads:
+            assert all(threads.map(project, range(2)))
+        pooled.project()
+
+        assert graph_in(pooled.engine) == graph_in(platform.engine)
 
 
 def test_a_backup_is_refused_in_transaction_mode(database_url, engine):
