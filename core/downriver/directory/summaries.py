@@ -35,9 +35,9 @@ class NodeSummary(msgspec.Struct, array_like=True, gc=False):
 NodeSummaries = Mapping[str, NodeSummary]
 
 _STORED = f"""
-    SELECT '[' || coalesce(string_agg(CAST(card AS text), ','), '') || ']'
+    SELECT coalesce(string_agg(CAST(card AS text), E'\\n'), '')
     FROM directory_cards WHERE id = {ANY_ID}"""
-_decoder = msgspec.json.Decoder(list[NodeSummary])
+_decoder = msgspec.json.Decoder(NodeSummary)
 
 
 def summaries_of(db: Connection, config: Config, ids: Set[str]) -> NodeSummaries:
@@ -46,7 +46,7 @@ def summaries_of(db: Connection, config: Config, ids: Set[str]) -> NodeSummaries
     The result is exact if the caller reads within one snapshot.
     """
     changed = outdated_ids(db, config)
-    found = {} if changed is None else _stored(db, ids - changed)
+    found = {} if changed is None else _stored(db, ids - changed if changed else ids)
     if len(found) < len(ids):
         found |= summaries_from_graph(db, config, ids - found.keys())
     return found
@@ -82,4 +82,4 @@ def store_summary_health(db: Connection, health: Mapping[str, Health]) -> None:
 
 def _stored(db: Connection, ids: Collection[str]) -> dict[str, NodeSummary]:
     rows = rows_of(db, _STORED, ids)
-    return {summary.id: summary for (array,) in rows for summary in _decoder.decode(array)}
+    return {summary.id: summary for (lines,) in rows for summary in _decoder.decode_lines(lines)}

@@ -5,7 +5,6 @@ It follows whole datasets, or single columns where the start names one.
 
 from collections.abc import Mapping
 from datetime import datetime
-from operator import attrgetter
 
 import msgspec
 from sqlalchemy import Connection
@@ -14,8 +13,6 @@ from downriver.lineage.columns import ColumnLink, Columns, union
 from downriver.lineage.traverse.column_steps import ColumnSteps, far_columns
 from downriver.lineage.traverse.name_resolver import NameResolver
 from downriver.lineage.traverse.steps import Direction, steps_from, without_redundant_dead_ends
-
-_NEAR_AND_JOB = attrgetter("near", "job_id")
 
 
 class Reached(msgspec.Struct, gc=False):
@@ -97,7 +94,7 @@ class Walk:
             column_steps = ColumnSteps(self._db, traced, direction)
         # Where several edges lead to a dataset, the first sets `via`, so the order must be
         # repeatable.
-        steps.sort(key=_NEAR_AND_JOB)
+        steps.sort(key=lambda step: step.near + step.job_id)
         depths = {each: self._next_depth(each) for each in frontier}
         if len(set(depths.values())) > 1:
             steps.sort(key=lambda step: depths[step.near])

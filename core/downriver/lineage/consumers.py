@@ -17,7 +17,7 @@ from downriver.lineage.tables import consumer_inputs, consumers, datasets
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.ids import is_id
-from downriver.store.lookup import ANY_ID, rows_of
+from downriver.store.lookup import ANY_ID, narrowed, rows_of
 from downriver.store.paging import Page, Window, by_name, fetch_page
 
 
@@ -62,6 +62,7 @@ def consumers_of(
         JOIN consumers c ON c.id = consumer_id
         WHERE dataset_id = {ANY_ID} AND environment = 'production' AND c.retired_at IS NULL
         ORDER BY tier NULLS LAST, c.name, c.id"""
+    dataset_ids = narrowed(db, dataset_ids, "consumer_inputs", "dataset_id")
     found = dict.fromkeys(
         Consumer._make(consumer)
         for dataset, read, *consumer in rows_of(db, query, dataset_ids)

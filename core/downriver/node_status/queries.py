@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from downriver.findings.model import Health
 from downriver.lineage.consumers import inputs_by_consumer
 from downriver.node_status.model import ImpactState, NodeStatus, status_from, worst_state
-from downriver.store.lookup import ANY_ID, ids_as_text, rows_of
+from downriver.store.lookup import ANY_ID, ids_as_text, narrowed, rows_of
 
 # A row of release 0.1.0 has no state until its incident is assessed, but is at risk at the least.
 _REACHED = f"""
@@ -43,7 +43,7 @@ def state_of_reader(
 
 def _worst_states(db: Connection, ids: Collection[str]) -> dict[str, ImpactState]:
     """Returns the worst state of those datasets and jobs that an unresolved incident reaches."""
-    by_state = dict(rows_of(db, _REACHED, ids))
+    by_state = dict(rows_of(db, _REACHED, narrowed(db, ids, "incident_reach", "subject_id")))
     return {
         key: state for state in reversed(ImpactState) for key in by_state.get(state, "").split()
     }

@@ -14,6 +14,8 @@ from sqlalchemy import Connection, text
 # The subquery hides the number of ids from the planner. If it knew of thousands, it would estimate
 # each and then read the whole table, which is slower and grows with the table.
 ANY_ID = "ANY(CAST((SELECT :ids) AS uuid[]))"
+# From this number of ids on, it pays to find out whether a table has fewer rows than that.
+MANY_IDS = 1000
 
 _POSTGRES_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -76,3 +78,18 @@ def rows_of(db: Connection, query: str, ids: Collection[str], **more: Any) -> li
 def ids_as_text(column: str) -> str:
     """Returns SQL that joins ids with spaces, which is quicker to read than rows or an array."""
     return f"string_agg(CAST({column} AS text), ' ')"
+
+
+def narrowed(db: Connection, ids: Collection[str], table: str, column: str) -> Collection[str]:
+    """Leaves out the ids that a table lacks, if it has fewer rows than there are ids.
+
+    Reading such a table whole costs far less than looking for each id in it. Otherwise, or if the
+    ids are few, all of them are returned.
+    """
+    if len(ids) < MANY_IDS:
+        return ids
+    query = (
+        f"SELECT count(*), {ids_as_text(column)} FROM (SELECT {column} FROM {table} LIMIT :most) t"
+    )
+    count, stored = db.execute(text(query), {"most": len(ids)}).one()
+    return ids if count == len(ids) else set((stored or "").split()).intersection(ids)

@@ -34,10 +34,11 @@ def counts_for_sql(job_id: str, dataset_id: str) -> str:
     It does if the job is in production or in that dataset's environment. So a dev build that reads
     a production table is not downstream of it, while the table is upstream of the dev build.
     """
-    return f"""NOT EXISTS (
+    # The first half is worked out once, and spares every edge the look-up on many platforms.
+    return f"""(NOT EXISTS (SELECT FROM jobs WHERE environment <> 'production') OR NOT EXISTS (
         SELECT FROM jobs outside WHERE outside.id = {job_id} AND outside.environment <> 'production'
             AND outside.environment <> (
-                SELECT environment FROM datasets WHERE id = {dataset_id}))"""
+                SELECT environment FROM datasets WHERE id = {dataset_id})))"""
 
 
 def _is_outside(table: Table) -> ColumnElement[bool]:

@@ -1,16 +1,20 @@
 """Resolves the dataset ids that a walk meets: which are aliases, dropped or ephemeral."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
 from downriver.lineage.tables import IS_ALIAS
-from downriver.store.lookup import ANY_ID, rows_of
+from downriver.store.lookup import ANY_ID, MANY_IDS, rows_of
 
 # Most names are live, and have no row here.
 _NOT_LIVE = f"""
     SELECT id, main_id, ephemeral FROM datasets WHERE NOT live AND main_id = ANY(:ids || ARRAY(
         SELECT main_id FROM datasets WHERE {IS_ALIAS} AND id = {ANY_ID}))"""
+_ALL_NOT_LIVE = (
+    "SELECT id, main_id, ephemeral FROM datasets WHERE NOT live ORDER BY main_id LIMIT :most"
+)
 
 
 class NameResolver:
@@ -19,6 +23,8 @@ class NameResolver:
     def __init__(self, db: Connection) -> None:
         self._db = db
         self._loaded: set[str] = set()
+        # None until a large walk has tried to load all names that are not live at once.
+        self._has_all: bool | None = None
         self.not_live: set[str] = set()
         self.ephemeral: set[str] = set()
         # The main id of each alias, and the reverse.
@@ -27,9 +33,11 @@ class NameResolver:
 
     def load(self, ids: Collection[str]) -> None:
         """Loads every name of the datasets that these ids belong to."""
+        if self._has_all:
+            return
         new = set(ids) - self._loaded
         self._loaded |= new
-        for key, main, ephemeral in rows_of(self._db, _NOT_LIVE, new):
+        for key, main, ephemeral in self._not_live(new):
             self._loaded |= {key, main}
             self.not_live.add(key)
             if ephemeral:
@@ -37,6 +45,15 @@ class NameResolver:
             if key != main:
                 self.main_ids[key] = main
                 self._aliases.setdefault(main, []).append(key)
+
+    def _not_live(self, ids: Collection[str]) -> Sequence[Any]:
+        """Returns the rows for some ids, or all that are not loaded if those are fewer."""
+        if len(ids) >= MANY_IDS and self._has_all is None:
+            rows = self._db.execute(text(_ALL_NOT_LIVE), {"most": len(ids)}).all()
+            self._has_all = len(rows) < len(ids)
+            if self._has_all:
+                return [row for row in rows if row.id not in self.not_live]
+        return rows_of(self._db, _NOT_LIVE, ids)
 
     def main_id(self, key: str) -> str:
         """Returns the main id for an id that has been loaded."""
