@@ -28,7 +28,7 @@ from downriver_server.context import Context
 from downriver_server.marquez_schemas import NamesConverter
 from downriver_server.probes import register_probes
 from downriver_server.problems import ProblemSchema, register_problems
-from downriver_server.resources.marquez import register_marquez
+from downriver_server.resources.catalog.marquez import register_marquez
 from downriver_server.ui import register_ui
 
 
@@ -83,9 +83,9 @@ def create_app(context: Context) -> Flask:
         "extra_plugins": [SecurityPlugin()],
     }
     api = _Api(app, spec_kwargs=plugins)
-    for module in pkgutil.iter_modules(resources.__path__):
-        blueprint = import_module(f"{resources.__name__}.{module.name}").blueprint
-        api.register_blueprint(blueprint, url_prefix=PREFIX)
+    for module in pkgutil.walk_packages(resources.__path__, f"{resources.__name__}."):
+        if not module.ispkg:
+            api.register_blueprint(import_module(module.name).blueprint, url_prefix=PREFIX)
     register_marquez(app)
     register_problems(app)
     register_probes(app)

@@ -14,10 +14,14 @@ from downriver.findings.resolution import Resolution
 from downriver.incidents.records import State
 from downriver.incidents.root_cause.explanation import UNMEASURED, SharedType
 from downriver.node_status.model import ImpactState
-from downriver_server.resources.datasets import ColumnsVersionSchema
-from downriver_server.resources.findings import FindingSchema, InSegmentSchema, LocatedSchema
-from downriver_server.resources.impact import ImpactDatasetSchema, ImpactSchema
-from downriver_server.resources.silences import SilenceSchema
+from downriver_server.resources.alerting.findings import (
+    FindingSchema,
+    InSegmentSchema,
+    LocatedSchema,
+)
+from downriver_server.resources.alerting.silences import SilenceSchema
+from downriver_server.resources.catalog.datasets import ColumnsVersionSchema
+from downriver_server.resources.catalog.impact import ImpactDatasetSchema, ImpactSchema
 from downriver_server.schemas import (
     Time,
     choice,

@@ -1,7 +1,6 @@
 """Any order, repetition and batching of the same events gives the same graph, as does a rebuild."""
 
 import random
-from contextlib import closing
 
 import pytest
 
@@ -10,7 +9,6 @@ from tests.support.events import (
     shop_recording,
 )
 from tests.support.graph import graph_in
-from tests.support.platform import Platform
 from tests.support.random_events import ALIASES, random_events
 from tests.support.seeds import seeds
 
@@ -36,15 +34,6 @@ def assert_same_graph_in_any_order(events, draw, platform, other):
 
     rebuild(other.engine)
     assert graph_in(other.engine) == expected
-
-
-@pytest.fixture
-def other(postgres, migrated_template):
-    with (
-        postgres.database(template=migrated_template) as name,
-        closing(Platform(postgres.url(name))) as other,
-    ):
-        yield other
 
 
 @pytest.mark.parametrize("seed", seeds(10, quick=3))

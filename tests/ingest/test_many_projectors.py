@@ -1,7 +1,6 @@
 """Projectors that prepare their batches at the same time write the graph that one alone would."""
 
 import random
-from contextlib import closing
 from unittest.mock import Mock
 
 import pytest
@@ -19,18 +18,8 @@ from downriver.store import locks, work
 from tests.support.dbt_builds import Build
 from tests.support.events import at, run_event, shop_recording
 from tests.support.graph import graph_in
-from tests.support.platform import Platform
 from tests.support.random_events import random_events
 from tests.support.seeds import seeds
-
-
-@pytest.fixture
-def other(postgres, migrated_template):
-    with (
-        postgres.database(template=migrated_template) as name,
-        closing(Platform(postgres.url(name))) as other,
-    ):
-        yield other
 
 
 def pending(platform, events):

@@ -4,7 +4,7 @@ import io
 import pytest
 import yaml
 
-from downriver_server.resources.impact import ImpactSchema
+from downriver_server.resources.catalog.impact import ImpactSchema
 from tests.support.events import at, column_lineage, dataset, run_event
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from downriver.findings.model import Health
 from downriver.node_status.model import ImpactState, status_from
-from downriver_server.resources import impact as impact_routes
+from downriver_server.resources.catalog import impact as impact_routes
 from tests.support.commands import commands
 from tests.support.events import at, dataset, run_event
 from tests.support.statuses import the_one_status

@@ -6,7 +6,6 @@ from sqlalchemy import (
     Boolean,
     Column,
     Double,
-    Identity,
     Index,
     Table,
     Text,
@@ -14,7 +13,6 @@ from sqlalchemy import (
     func,
     text,
 )
-from sqlalchemy.dialects import postgresql
 
 from downriver.store.columns import Id, Json, JsonText, Time, UserText, metadata
 
@@ -27,17 +25,17 @@ IS_WILDCARD = "\"right\"(name, 1) = '*'"
 IS_REPORTED = "origin <> 'warehouse'"
 
 
-def _environment() -> Column[str]:
+def environment_column() -> Column[str]:
     return Column("environment", UserText, nullable=False, server_default="production")
 
 
-def _outside_production(table: str) -> Index:
+def outside_production_index(table: str) -> Index:
     """Returns an index of the rows outside production, which on many platforms are none."""
     outside = text("environment <> 'production'")
     return Index(f"{table}_outside_production_idx", "id", postgresql_where=outside)
 
 
-def _flag(name: str) -> Column[bool]:
+def flag_column(name: str) -> Column[bool]:
     return Column(name, Boolean, nullable=False, server_default=false())
 
 
@@ -54,17 +52,17 @@ datasets = Table(
     # The dataset's main id, which this name shares with all its aliases.
     Column("main_id", Id, nullable=False),
     # Why the name is known: an event lists it, or a source or contract has it.
-    _flag("in_events"),
-    _flag("declared"),
+    flag_column("in_events"),
+    flag_column("declared"),
     # A dbt model that is only ever inlined in others.
-    _flag("ephemeral"),
+    flag_column("ephemeral"),
     # Derived, and set only on a main id. Lists show live datasets; walks pass through the others.
-    _flag("live"),
+    flag_column("live"),
     Column("dropped_at", Time),
     Column("retired_at", Time),
     # Derived, and the same for all names of a dataset.
-    _environment(),
-    _outside_production("datasets"),
+    environment_column(),
+    outside_production_index("datasets"),
     Index(None, "main_id"),
     Index(None, "name_id"),
     Index(None, "namespace_id"),
@@ -111,11 +109,11 @@ jobs = Table(
     # From the jobType facet: AIRFLOW and TASK, DBT and MODEL.
     Column("integration", UserText),
     Column("type", UserText),
-    _flag("streaming"),
+    flag_column("streaming"),
     # These two are derived.
     Column("retired_at", Time),
-    _environment(),
-    _outside_production("jobs"),
+    environment_column(),
+    outside_production_index("jobs"),
     Index("jobs_by_namespace_idx", "namespace_id", text("left(name, 200)"), "id"),
     Index(None, "parent_id"),
     Index("jobs_listing_idx", text("left(name, 200)"), "id"),
@@ -156,11 +154,11 @@ runs = Table(
     Column("nominal_at", Time),
     Column("error", UserText),
     # If the run fails, its scheduler will try again.
-    _flag("retries_left"),
+    flag_column("retries_left"),
     # Tells apart the runs that one job makes side by side, such as Airflow's mapped tasks.
     Column("variant", UserText),
     # The run reported a failed assertion, which says more than its own failure does.
-    _flag("failed_checks"),
+    flag_column("failed_checks"),
     # A hash of its SQL with the literals masked, or of its code version.
     Column("code_id", Id),
     # The id of its row in `run_lineages`. "shape" is the stored name of a run lineage.
@@ -180,7 +178,7 @@ runs = Table(
     Column("cpu_seconds", Double),
     Column("bytes_billed", Double),
     # Its outcome is known only from another server's history, and not from its producer.
-    _flag("imported"),
+    flag_column("imported"),
     Index(None, "job_id", "first_at", "id"),
     Index("runs_failed_idx", "job_id", "first_at", postgresql_where=text("state = 'failed'")),
     Index(None, "fallback_run_id", postgresql_where=text("twin_id IS NOT NULL")),
@@ -206,7 +204,7 @@ dataset_reports = Table(
     # The run's end, or its last event.
     Column("at", Time, nullable=False),
     # New data arrived at `at`: a completed write, or the output of a streaming job that runs.
-    _flag("wrote"),
+    flag_column("wrote"),
     # The lifecycleStateChange of a completed run.
     Column("change", Text),
     Column("rows", BigInteger),
@@ -282,7 +280,7 @@ edges = Table(
     Column("valid_from", Time, nullable=False),
     Column("valid_to", Time),
     # The edge comes from a manifest, a SQL file or another job's event, and not from the job's own.
-    _flag("declared"),
+    flag_column("declared"),
     # The first_at of the run that closed it.
     Column("closed_by", Time),
     # With no column map, any column may be affected.
@@ -290,7 +288,7 @@ edges = Table(
     # Set for an edge of a one-off job or a temporary table: a hash of its names without their ids.
     Column("pattern_id", Id),
     # Its own job's runs leave it open, and `write.replaced` has set `valid_to`.
-    _flag("replaced"),
+    flag_column("replaced"),
     Index(None, "job_id"),
     Index(None, "input_id"),
     Index(None, "output_id"),
@@ -378,102 +376,6 @@ consumer_inputs = Table(
     Column("columns", ARRAY(Text)),
     Index(None, "consumer_id"),
 )
-
-# The tables from here on outlast a rebuild: ids rest on them, and the events that filled them may
-# have expired.
-
-# Each time that a dataset, job, test or consumer was retired. A later event overrules it.
-retirements = Table(
-    "retirements",
-    metadata,
-    Column("subject_id", Id, primary_key=True),
-    Column("at", Time, primary_key=True),
-    # The job namespace of the manifest or import that it left. Null if a person retired it.
-    Column("job_namespace_id", Id),
-)
-
-# The newest manifest of each dbt build, and the newest import of each folder of SQL files.
-inventories = Table(
-    "inventories",
-    metadata,
-    Column("id", Id, primary_key=True),
-    # Only inventories of one scope are compared. Null for SQL files.
-    Column("scope_id", Id),
-    Column("at", Time, nullable=False),
-)
-
-inventory_members = Table(
-    "inventory_members",
-    metadata,
-    Column("inventory_id", Id, primary_key=True),
-    Column("subject_id", Id, primary_key=True),
-    # `job`, `other` for a table, test or consumer of its own, or `used` for a table it reads.
-    Column("role", Text, nullable=False),
-    Index(None, "subject_id"),
-)
-
-dbt_targets = Table(
-    "dbt_targets",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("project", UserText, nullable=False),
-    Column("name", UserText, nullable=False),
-)
-
-# The warehouse schemas that dbt builds into, once for each job namespace.
-dbt_schemas = Table(
-    "dbt_schemas",
-    metadata,
-    Column("id", Id, primary_key=True),
-    # The id of the row that counts, where producers spell the warehouse in several ways.
-    Column("main_id", Id, nullable=False),
-    Column("job_namespace", UserText, nullable=False),
-    Column("namespace", UserText, nullable=False),
-    # The database and the schema, in lower case. Empty in a row that stands for a target.
-    Column("name", UserText, nullable=False),
-    # The targets that are known to have built into it.
-    Column("target_ids", postgresql.ARRAY(Id), nullable=False),
-    _environment(),
-    # It repeats the models of production schemas that were seen earlier, or that `prod` builds.
-    _flag("is_copy"),
-    # The lower, the earlier it was seen.
-    Column("seniority", BigInteger, Identity()),
-    Index(None, "name", postgresql_using="hash"),
-    _outside_production("dbt_schemas"),
-)
-
-# The job of each dbt node in each schema.
-dbt_jobs = Table(
-    "dbt_jobs",
-    metadata,
-    # The job id that is made of the node's name alone. One of the node's jobs may have it.
-    Column("node_id", Id, primary_key=True),
-    Column("schema_id", Id, primary_key=True),
-    Column("job_id", Id, nullable=False),
-    # The project that reported it last. Several may build a package's model in one schema.
-    Column("project_id", Id, nullable=False),
-    # The node was built in this schema, and has the same `node_id` in every other.
-    _flag("is_comparable"),
-    _flag("is_test"),
-    Index(None, "schema_id"),
-    Index(None, "job_id"),
-)
-
-dbt_invocations = Table(
-    "dbt_invocations",
-    metadata,
-    Column("id", Id, primary_key=True),
-    Column("project_id", Id, nullable=False),
-    # The part of the log that has its events, to project them again if its environment changes.
-    Column("first_event_id", BigInteger, nullable=False),
-    Column("last_event_id", BigInteger, nullable=False),
-    # The schemas that it built models in, and the row that stands for its target.
-    Column("schema_ids", postgresql.ARRAY(Id), nullable=False),
-    # Null in production. Otherwise the schema under which its jobs without one are filed.
-    Column("outside_schema_id", Id),
-    Index(None, "project_id", "last_event_id"),
-)
-
 
 # The condition for a run whose events retention has deleted. Such a run stays as history, and
 # nothing in the graph is derived from it.

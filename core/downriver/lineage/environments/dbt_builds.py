@@ -17,10 +17,10 @@ from downriver.config.environments import PRODUCTION
 from downriver.lineage.environments import dbt_invocations, dbt_schemas
 from downriver.lineage.environments.dbt_invocations import Invocation
 from downriver.lineage.environments.dbt_schemas import DbtSchema, DbtTarget, schema_id
+from downriver.lineage.environments.tables import dbt_jobs
+from downriver.lineage.environments.tables import dbt_schemas as schemas_table
 from downriver.lineage.graph_rules import stored_rules
 from downriver.lineage.names import parse_namespace
-from downriver.lineage.tables import dbt_jobs
-from downriver.lineage.tables import dbt_schemas as schemas_table
 from downriver.store.columns import among
 from downriver.store.ids import stable_id
 

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from downriver.config.environments import PRODUCTION
 from downriver.lineage.environments.dbt_schemas import DbtSchema, schemas_by_id
-from downriver.lineage.tables import dbt_invocations
+from downriver.lineage.environments.tables import dbt_invocations
 from downriver.store import bulk
 from downriver.store.columns import among
 

@@ -18,10 +18,10 @@ from downriver.lineage.environments.dbt_builds import (
 )
 from downriver.lineage.environments.dbt_invocations import Invocation
 from downriver.lineage.environments.dbt_schemas import DbtSchema, DbtTarget, schema_id
+from downriver.lineage.environments.tables import dbt_jobs
+from downriver.lineage.environments.tables import dbt_schemas as schemas_table
 from downriver.lineage.graph_rules import stored_rules
 from downriver.lineage.names import dataset_name, parse_namespace
-from downriver.lineage.tables import dbt_jobs
-from downriver.lineage.tables import dbt_schemas as schemas_table
 from downriver.store import bulk, locks
 
 

@@ -13,8 +13,8 @@ from sqlalchemy import ColumnElement, Connection, select, text
 
 from downriver.config.environments import PRODUCTION
 from downriver.lineage.environments.rules import ConfiguredEnvironments
+from downriver.lineage.environments.tables import dbt_schemas, dbt_targets
 from downriver.lineage.names import parse_namespace
-from downriver.lineage.tables import dbt_schemas, dbt_targets
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.ids import stable_id

@@ -14,9 +14,10 @@ from sqlalchemy import Connection, Table, select, text
 from downriver.config.environments import PRODUCTION
 from downriver.lineage.changed import ChangedSubjects
 from downriver.lineage.environments.dbt_schemas import main_environment, schemas_where
+from downriver.lineage.environments.tables import dbt_jobs, dbt_schemas
 from downriver.lineage.graph_rules import GraphRules, stored_rules
 from downriver.lineage.names import DatasetName, parse_namespace
-from downriver.lineage.tables import IS_REPORTED, datasets, dbt_jobs, dbt_schemas, edges, jobs
+from downriver.lineage.tables import IS_REPORTED, datasets, edges, jobs
 from downriver.store.columns import among
 from downriver.store.lookup import ANY_ID, rows_of
 

@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 
 from downriver.config.environments import PRODUCTION
 from downriver.lineage.environments.dbt_schemas import schemas_where
+from downriver.lineage.environments.tables import dbt_schemas
 from downriver.lineage.graph_rules import stored_rules
-from downriver.lineage.tables import dbt_schemas
+from downriver.store.columns import among
 
 # Each is a whole word in the name of a database or schema: pr_17, dbt_cloud_pr_3_17, analytics_dev.
 _PULL_REQUEST = re.compile(r"(?<![a-z0-9])((pr|mr)[_-]?\d|ci(?![a-z]))", re.IGNORECASE)
@@ -45,13 +46,16 @@ def unlabelled_schemas(db: Connection, tables: Iterable[tuple[str, str]]) -> lis
         if not configured.of_dataset(namespace, name)
     )
     found = {key: f"{count:,} of production's datasets fit it" for key, count in by_name.items()}
-    in_production = schemas_where(db, dbt_schemas.c.environment == PRODUCTION).values()
-    originals = {schema.name for schema in in_production if not schema.is_copy}
-    for schema in in_production:
+    in_production = dbt_schemas.c.environment == PRODUCTION
+    copies = schemas_where(db, in_production, dbt_schemas.c.is_copy).values()
+    same_name = among(dbt_schemas.c.name, {schema.name for schema in copies})
+    namesakes = schemas_where(db, in_production, same_name).values() if copies else ()
+    originals = {schema.name for schema in namesakes if not schema.is_copy}
+    for schema in copies:
         table = f"{schema.name}.*"
         # A pattern for a name that production has too, in another warehouse, would label both.
         is_distinct = schema.name not in originals
-        if schema.is_copy and is_distinct and not configured.of_dataset(schema.namespace, table):
+        if is_distinct and not configured.of_dataset(schema.namespace, table):
             environment = suggested_environment(table) or "dev"
             key = environment, _pattern(environment, schema.name)
             found[key] = "dbt builds the same models in another schema"

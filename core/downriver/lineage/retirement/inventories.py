@@ -13,7 +13,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from downriver.lineage.retirement.stored import Retirement, retirement_times
-from downriver.lineage.tables import inventories, inventory_members
+from downriver.lineage.retirement.tables import inventories, inventory_members
 from downriver.store import bulk
 from downriver.store.columns import among
 

@@ -7,7 +7,8 @@ from datetime import datetime
 import msgspec
 from sqlalchemy import Connection, select, tuple_
 
-from downriver.lineage.tables import IS_REPORTED, retirements
+from downriver.lineage.retirement.tables import retirements
+from downriver.lineage.tables import IS_REPORTED
 from downriver.store import bulk
 from downriver.store.columns import among
 from downriver.store.lookup import ANY_ID, rows_of

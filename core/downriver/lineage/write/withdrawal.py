@@ -6,6 +6,7 @@ from sqlalchemy import Connection, func, select, tuple_
 
 from downriver.lineage import tables
 from downriver.lineage.edges import Declaration
+from downriver.lineage.retirement.tables import inventory_members, retirements
 from downriver.lineage.runs.assertions import Assertion
 from downriver.lineage.tables import EVENTS_EXPIRED, assertions, declarations, runs
 from downriver.lineage.write.edges import refresh_all_edges
@@ -23,13 +24,13 @@ def vacate_jobs(db: Connection, new_ids: Mapping[str, str]) -> tuple[set[int], s
     of_runs = select(func.unnest(runs.c.event_ids)).where(~EVENTS_EXPIRED)
     event_ids = set(db.scalars(of_runs.where(among(runs.c.job_id, new_ids))))
     for old, new in new_ids.items():
-        for column in (runs.c.job_id, assertions.c.job_id, tables.retirements.c.subject_id):
+        for column in (runs.c.job_id, assertions.c.job_id, retirements.c.subject_id):
             db.execute(column.table.update().where(column == old).values({column: new}))
     for column in (
         declarations.c.job_id,
         tables.attributes.c.subject_id,
         tables.facets.c.subject_id,
-        tables.inventory_members.c.subject_id,
+        inventory_members.c.subject_id,
         tables.job_names.c.job_id,
         tables.jobs.c.id,
         tables.ownership_records.c.subject_id,

@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Engine, Table, select, true
 
 from downriver.ingest.log import event_log
 from downriver.ingest.tables import events, runless_events, set_aside_events
+from downriver.lineage.environments.tables import dbt_invocations
 from downriver.lineage.runs.model import Run, runs_by_id
-from downriver.lineage.tables import dbt_invocations
 from downriver.metrics.from_events import begin_history_after
 from downriver.retention.batches import Batch, Counts, keys_where
 from downriver.retention.compaction import history_queries

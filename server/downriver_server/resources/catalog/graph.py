@@ -12,7 +12,7 @@ from downriver.lineage.traverse.neighbours import NodeType
 from downriver.node_status.model import ImpactState
 from downriver.views.graph import incident_paths, neighbourhood, neighbours_page, start_node
 from downriver_server.context import config, reading
-from downriver_server.resources.impact import DIRECTIONS, LinkSchema, direction_field
+from downriver_server.resources.catalog.impact import DIRECTIONS, LinkSchema, direction_field
 from downriver_server.schemas import (
     NameSchema,
     Time,

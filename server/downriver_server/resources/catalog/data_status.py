@@ -15,7 +15,7 @@ from downriver.node_status.model import ImpactState, NodeStatus
 from downriver.views.consumers import consumer_page, consumer_summaries, find_consumers
 from downriver.views.data_status import data_status
 from downriver_server.context import config, reading
-from downriver_server.resources.impact import ConsumerSchema
+from downriver_server.resources.catalog.impact import ConsumerSchema
 from downriver_server.schemas import (
     NameSchema,
     PageQuery,

@@ -32,7 +32,7 @@ from downriver_server.marquez_schemas import (
     slice_of,
 )
 from downriver_server.problems import CONTENT_TYPE, problem
-from downriver_server.resources.lineage import post_event
+from downriver_server.resources.ingest.lineage import post_event
 
 blueprint = Blueprint("marquez", __name__, description="Marquez's read API.")
 # The routes whose paths Downriver's own API has for something else.

@@ -10,7 +10,7 @@ from marshmallow import Schema, fields, validate
 from downriver.checks.suites import SuiteOrigin
 from downriver.views.slas import sla_summaries, sla_violations
 from downriver_server.context import config, reading
-from downriver_server.resources.checks import CheckSchema, SuitesQuery, find_suites
+from downriver_server.resources.monitoring.checks import CheckSchema, SuitesQuery, find_suites
 from downriver_server.schemas import (
     NameSchema,
     PageQuery,

@@ -14,8 +14,8 @@ from downriver.node_status.model import NodeStatus
 from downriver.views.overview import overview, teams
 from downriver.views.search import search_results
 from downriver_server.context import config, reading
-from downriver_server.resources.datasets import DatasetSchema
-from downriver_server.resources.findings import FindingSchema
+from downriver_server.resources.alerting.findings import FindingSchema
+from downriver_server.resources.catalog.datasets import DatasetSchema
 from downriver_server.schemas import (
     NameSchema,
     PageQuery,

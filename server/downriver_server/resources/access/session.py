@@ -19,7 +19,7 @@ from downriver_server.access.callers import Caller, identify
 from downriver_server.access.cookies import REFUSAL_COOKIE, SESSION_COOKIE, cookie_flags
 from downriver_server.access.policy import OIDC
 from downriver_server.context import config, writing
-from downriver_server.resources.people import PersonSchema
+from downriver_server.resources.access.people import PersonSchema
 from downriver_server.schemas import choice, flag, text, texts
 
 blueprint = Blueprint("session", __name__, description="Signs a browser in and out.")

@@ -31,7 +31,7 @@ from downriver_server.incident_schemas import (
     IncidentSchema,
     IncidentSummarySchema,
 )
-from downriver_server.resources.findings import subject_ids
+from downriver_server.resources.alerting.findings import subject_ids
 from downriver_server.schemas import (
     PageQuery,
     TeamFilter,

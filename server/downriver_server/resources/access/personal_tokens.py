@@ -12,7 +12,7 @@ from downriver.access.tokens import list_tokens
 from downriver.errors import ForbiddenError
 from downriver_server.access.guard import current_caller
 from downriver_server.context import reading, writing
-from downriver_server.resources.tokens import (
+from downriver_server.resources.access.tokens import (
     CreatedTokenSchema,
     NewPersonalTokenSchema,
     TokenPageSchema,

@@ -9,7 +9,7 @@ from marshmallow import Schema
 
 from downriver.ingest.log.listing import EventState, get_event_body, recent_events
 from downriver_server.context import reading
-from downriver_server.resources.operations import LoggedEventSchema
+from downriver_server.resources.admin.operations import LoggedEventSchema
 from downriver_server.schemas import (
     PageQuery,
     Time,

@@ -1,0 +1,1 @@
+"""The routes for signing in, people, tokens and permissions."""

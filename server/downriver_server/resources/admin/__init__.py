@@ -1,0 +1,1 @@
+"""The routes for whoever runs the server: its state, its configuration and its connections."""

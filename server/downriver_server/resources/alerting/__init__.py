@@ -1,0 +1,1 @@
+"""The routes for findings, the incidents that they form, and the alerts about those."""

@@ -1,0 +1,1 @@
+"""The routes that read the graph: datasets, jobs, consumers, and what lies between them."""
