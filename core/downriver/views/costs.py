@@ -26,8 +26,12 @@ def costliest_jobs(
 
     # Twice as many are taken, because the order may have changed since the ranking was stored.
     jobs = jobs_by_id(db, ranking.job_ids[: 2 * limit])
-    rankable = [each for each in job_totals(db, jobs, start, end) if each[by] is not None]
-    ranked = sorted(rankable, key=lambda each: (-each[by], each["id"]))[:limit]
+    rankable = [each for each in job_totals(db, jobs, start, end, [by]) if each[by] is not None]
+    top = [
+        each["id"] for each in sorted(rankable, key=lambda each: (-each[by], each["id"]))[:limit]
+    ]
+    totals = {each["id"]: each for each in job_totals(db, top, start, end)}
+    ranked = [totals[key] for key in top]
     summaries = job_summaries(db, config, [jobs[each["id"]] for each in ranked])
     items = [summary | each for summary, each in zip(summaries, ranked, strict=True)]
     return {"items": items, "next": None, "ranked_at": ranking.at}

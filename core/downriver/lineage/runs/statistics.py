@@ -81,7 +81,6 @@ def top_jobs(
     db: Connection, since: datetime, until: datetime, measures: Sequence[str], limit: int
 ) -> dict[str, list[str]]:
     """Returns, for each measure, the ids of the jobs with the most of it."""
-    moved = _REPORTED_TOTALS if set(measures) & set(_REPORTED_MEASURES) else ""
     rankings = (
         f"ARRAY(SELECT id FROM totals WHERE {by} IS NOT NULL ORDER BY {by} DESC, id LIMIT :limit)"
         for by in measures
@@ -89,7 +88,7 @@ def top_jobs(
     query = text(f"""
         WITH totals AS (
             SELECT id, of_job.* FROM jobs, LATERAL (
-                SELECT {_select_list(measures)} FROM {_ENDED_RUNS} {moved}
+                SELECT {_select_from_runs(measures)}
                 HAVING count(*) > 0) of_job)
         SELECT {", ".join(rankings)}""")
     ranked = db.execute(query, _period(since, until) | {"limit": limit}).one()
@@ -97,19 +96,26 @@ def top_jobs(
 
 
 def job_totals(
-    db: Connection, job_ids: Collection[str], since: datetime, until: datetime
+    db: Connection,
+    job_ids: Collection[str],
+    since: datetime,
+    until: datetime,
+    measures: Sequence[str] = MEASURES,
 ) -> list[dict[str, Any]]:
-    """Returns the run count and all measures of each job that ended a run in the period."""
+    """Returns the run count and the measures of each job that ended a run in the period."""
     query = text(f"""
         SELECT jobs.id, totals.* FROM unnest(CAST(:ids AS uuid[])) jobs (id), LATERAL (
-            SELECT count(*) AS runs, {_select_list(MEASURES)} FROM {_ENDED_RUNS} {_REPORTED_TOTALS}
+            SELECT count(*) AS runs, {_select_from_runs(measures)}
             HAVING count(*) > 0) totals""")
     rows = db.execute(query, _period(since, until) | {"ids": list(job_ids)})
     return [row._asdict() for row in rows]
 
 
-def _select_list(measures: Sequence[str]) -> str:
-    return ", ".join(f"{_MEASURE_SQL[name]} AS {name}" for name in measures)
+def _select_from_runs(measures: Sequence[str]) -> str:
+    """Returns a select list and its FROM clause, which has the runs' reports only if need be."""
+    selected = ", ".join(f"{_MEASURE_SQL[name]} AS {name}" for name in measures)
+    moved = _REPORTED_TOTALS if set(measures) & set(_REPORTED_MEASURES) else ""
+    return f"{selected} FROM {_ENDED_RUNS} {moved}"
 
 
 def _period(since: datetime, until: datetime) -> dict[str, Any]:

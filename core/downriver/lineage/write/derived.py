@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
 from downriver.lineage import consumers
 from downriver.lineage.attributes import Key, Values
 from downriver.lineage.edges import EdgeOrigin
 from downriver.lineage.names import parse_namespace
 from downriver.lineage.owners import PROPOSED, OwnershipOrigin, set_owners
-from downriver.lineage.tables import datasets, job_dependencies, job_names, jobs
+from downriver.lineage.tables import datasets, job_dependencies, jobs
 from downriver.lineage.write.aliases import LinkOrigin, relink
 from downriver.store import bulk
 from downriver.store.columns import among
+from downriver.store.lookup import Ids
 
 Changed = Mapping[str, Values]
+
+_ADD_JOB_NAMES = """
+    INSERT INTO job_names (job_id, name_id)
+    SELECT * FROM unnest(CAST(:jobs AS uuid[]), CAST(:names AS uuid[])) ON CONFLICT DO NOTHING"""
 
 
 def update_datasets(db: Connection, changed: Changed) -> set[str]:
@@ -44,7 +49,9 @@ def update_jobs(db: Connection, changed: Changed, names: set[tuple[str, str]]) -
 
     `names` pairs each job's id with the hash of every name that it was sent under.
     """
-    bulk.insert_missing(db, job_names, [{"job_id": j, "name_id": n} for j, n in names])
+    if names:
+        job_ids, name_ids = zip(*names, strict=True)
+        db.execute(text(_ADD_JOB_NAMES), {"jobs": Ids(job_ids), "names": Ids(name_ids)})
     if not changed:
         return
     bulk.upsert(db, jobs, [_job_row(job, values) for job, values in changed.items()])
