@@ -20,7 +20,7 @@ from sqlalchemy.dialects.postgresql import JSON, JSONB, UUID
 from sqlalchemy.types import NullType
 
 from downriver.store.jsonb import NUL_STAND_IN
-from downriver.store.lookup import Ids
+from downriver.store.lookup import Ids, Times
 
 metadata = MetaData(
     naming_convention={
@@ -59,6 +59,8 @@ def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bo
     """Returns an `IN` condition with one array parameter, so that any number of values fits."""
     if isinstance(column.type, UUID):
         return column == any_(literal(Ids([each for each in values if each]), NullType()))
+    if isinstance(column.type, DateTime):
+        return column == any_(literal(Times([each for each in values if each]), NullType()))
     if isinstance(column.type, BigInteger):
         # Writing the array's literal takes a tenth of the time of adapting each number.
         written = f"{{{','.join(str(int(each)) for each in values if each is not None)}}}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlalchemy import Connection
 
@@ -189,10 +189,12 @@ def rows_metric(monitor: Monitor) -> Metric:
     return Metric.ROW_COUNT if monitor.time_column else Metric.TOTAL_ROWS
 
 
-def comparable_periods(calendar: Calendar, start: datetime) -> list[datetime]:
+# Most monitors share a calendar, and are judged on the same day.
+@lru_cache(maxsize=64)
+def comparable_periods(calendar: Calendar, start: datetime) -> tuple[datetime, ...]:
     """Returns the start of a period, and of the same period on each earlier day."""
     local = start.astimezone(calendar.zone)
-    return [start, *(calendar.start_of(local - back * DAY) for back in range(1, HISTORY_DAYS + 1))]
+    return start, *(calendar.start_of(local - back * DAY) for back in range(1, HISTORY_DAYS + 1))
 
 
 def _family(measure: Measure) -> type:
