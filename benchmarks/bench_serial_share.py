@@ -4,6 +4,7 @@ The route and the projector run in this process, one after the other. The time o
 its SQL parser and of all PostgreSQL's processes is counted. The workers' is not.
 """
 
+import statistics
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from downriver.store.migrate import migrate
 from tests.support.platform import Platform
 
 DATASETS = 5_000
+ROUNDS = 3
 # The processes below this one. Listing them takes too long to do at each reading.
 CHILDREN = []
 
@@ -77,10 +79,16 @@ def main():
         migrate(downriver.engine)
         # This starts every process whose time is counted.
         measure(downriver, list(platform.events(platform.DOMAIN_SIZE)))
-        for day, work in [(3, "new jobs"), (2, None), (1, "repeating jobs")]:
-            took = measure(downriver, list(platform.events(DATASETS, [day], first_domain=1)))
-            if work:
-                harness.compare(f"Under the lock, {work}", *took, "µs an event", at_most=0.25)
+        new, repeating = [], []
+        for number in range(ROUNDS):
+            first = 1 + number * DATASETS // platform.DOMAIN_SIZE
+            days = (list(platform.events(DATASETS, [day], first_domain=first)) for day in (3, 2, 1))
+            first_day, _, third_day = (measure(downriver, events) for events in days)
+            new.append(first_day)
+            repeating.append(third_day)
+    for work, rounds in (("new", new), ("repeating", repeating)):
+        took = map(statistics.median, zip(*rounds, strict=True))
+        harness.compare(f"Under the lock, {work} jobs", *took, "µs an event", at_most=0.25)
 
 
 if __name__ == "__main__":
