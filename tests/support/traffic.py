@@ -7,6 +7,7 @@ import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from pprint import pformat
 
 import psycopg
 import requests
@@ -182,13 +183,18 @@ class Traffic:
             _pipeline(a["data"]["incident"]) for a in alerts.values() if a["type"] == kind
         )
 
+    def _alerted_twice(self):
+        """The alerts of each pipeline that had two incidents, since the database will be gone."""
+        counts, bodies = self._alerted("incident.opened"), (r.body for r in self._receiver.requests)
+        return pformat([each for each in bodies if counts[_pipeline(each["data"]["incident"])] > 1])
+
     def assert_all_came_of_it(self, downriver, engine, undisturbed):
         """`undisturbed` is an empty Platform, which gets the same events in one piece."""
         due = {"incident.opened": Counter(self.broken), "incident.resolved": Counter(self.mended)}
         downriver.wait_until_idle()
         eventually(lambda: all(self._alerted(kind) >= due[kind] for kind in due), "every alert")
         downriver.wait_until_idle()
-        assert {kind: self._alerted(kind) for kind in due} == due
+        assert {kind: self._alerted(kind) for kind in due} == due, self._alerted_twice()
         assert downriver.items("/alerts", state="waiting") == []
         assert downriver.get("/status")["events"] == len(self.acknowledged)
 
