@@ -23,6 +23,7 @@ from downriver.config.model import Config
 from downriver.evaluator.failed_assertions import failed_assertions
 from downriver.evaluator.failed_runs import failed_runs
 from downriver.evaluator.imported_history import mark_imported_findings
+from downriver.evaluator.inputs_of_failures import bring_inputs_forward
 from downriver.evaluator.kafka_lag import hold_back_history, kafka_lag, watch_kafka
 from downriver.evaluator.own_downtime import own_downtime
 from downriver.evaluator.promised_tables import keep_promised_tables
@@ -149,6 +150,8 @@ def _evaluate(db: Connection, config: Config, keys: Sequence[str], now: datetime
             result.findings[:0] = open_findings(db, result.undecided)
         result.findings = [f for f in result.findings if f.subject_id not in result.retired]
         with_findings |= ledger.reconcile(db, ids, result, now)
+        if subject_type is SubjectType.JOB:
+            bring_inputs_forward(db, {each.subject_id for each in result.findings}, now)
         ledger.set_health(db, _health(ids, result))
         for subject_id, at in result.revisit.items():
             next_due[subject_type.work_key(subject_id)] = max(at, soonest)

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from downriver.evaluator.inputs_of_failures import jobs_awaiting_inputs
 from downriver.findings.queries import StoredFinding
 from downriver.incidents import life_cycle, records, timeline
 from downriver.incidents.records import Incident
@@ -17,7 +18,10 @@ from downriver.incidents.shared_causes.incident import direct_findings, name_cau
 from downriver.incidents.shared_causes.outages import outage_groups
 from downriver.incidents.shared_causes.silent_producers import silence_groups
 from downriver.incidents.timeline import TimelineEntry
+from downriver.store import work
 from downriver.wording import count_of
+
+_LOOK_AGAIN_AFTER = timedelta(seconds=1)
 
 
 class _Lead(NamedTuple):
@@ -52,6 +56,13 @@ def assign_findings(
             followers[root].append(finding_id)
 
     new_roots = [each for each in followers if each.id not in incident_by_finding]
+    # The real root may still be found on an input. Its followers wait with the job.
+    waiting = jobs_awaiting_inputs(db, new_roots, now)
+    work.mark_due(db, work.Stage.GROUP, waiting, now + _LOOK_AGAIN_AFTER)
+    for root in new_roots:
+        if root.subject_id in waiting:
+            del followers[root]
+    new_roots = [each for each in new_roots if each in followers]
     maybe_unheard = [each for each in new_roots if each.id not in released]
     changed, keys = set(), {}
     for group in [*outage_groups(db, new_roots), *silence_groups(db, causes, maybe_unheard)]:

@@ -6,12 +6,12 @@ their incidents and the findings upstream and downstream of them are read.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection, Engine
 
 from downriver.config.model import Config
-from downriver.findings.queries import StoredFinding, findings_by_id, open_findings
+from downriver.findings.queries import findings_by_id, open_findings
 from downriver.incidents import life_cycle, records
 from downriver.incidents.assignment import assign_findings, merge
 from downriver.incidents.blast_radius.stage import schedule_refresh
@@ -22,11 +22,7 @@ from downriver.incidents.root_cause.investigation import Investigation
 from downriver.incidents.root_cause.probes import awaited_until, request_probes
 from downriver.incidents.root_cause.related import findings_downstream, graph_with_causes
 from downriver.incidents.shared_causes import incident as shared
-from downriver.lineage.traverse.steps import edges_of_jobs
 from downriver.store import locks, work
-from downriver.store.subjects import SubjectType
-
-_LOOK_AGAIN_AFTER = timedelta(seconds=1)
 
 
 def group_due(engine: Engine, config: Config, now: datetime | None = None) -> int:
@@ -35,43 +31,15 @@ def group_due(engine: Engine, config: Config, now: datetime | None = None) -> in
     def handle(subject_ids: Sequence[str], at: datetime) -> work.NextDue:
         with engine.begin() as db:
             locks.hold(db, locks.Lock.INCIDENTS)
-            findings = open_findings(db, subject_ids)
-            waiting = _waiting_for_their_inputs(db, findings)
-            ready = [each for each in findings if each.subject_id not in waiting]
-            _group(db, config, {*subject_ids} - waiting, ready, at)
-        return dict.fromkeys(waiting, at + _LOOK_AGAIN_AFTER)
+            _group(db, config, subject_ids, at)
+        return {}
 
     return work.drain(engine, work.Stage.GROUP, handle, batch=5000, now=now)
 
 
-def _waiting_for_their_inputs(db: Connection, findings: Sequence[StoredFinding]) -> set[str]:
-    """Returns the jobs with a finding that is newer than an urgent, unevaluated change of an input.
-
-    That happens when a dead worker still holds a dataset. Grouped now, failures with causes of
-    their own but the same error would be taken for one outage, and a finding does not leave its
-    incident.
-    """
-    opened = {f.subject_id: f.opened_at for f in findings if f.subject_type is SubjectType.JOB}
-    inputs = [
-        (edge.job_id, SubjectType.DATASET.work_key(edge.input_id))
-        for edge in edges_of_jobs(db, opened)
-        if edge.input_id
-    ]
-    due = work.urgent_since(db, work.Stage.EVALUATE, {key for _, key in inputs})
-    return {job_id for job_id, key in inputs if key in due and due[key] <= opened[job_id]}
-
-
-def _group(
-    db: Connection,
-    config: Config,
-    subject_ids: Collection[str],
-    changed: Sequence[StoredFinding],
-    now: datetime,
-) -> None:
-    """Assigns findings to incidents, then explains, assesses and announces those that changed.
-
-    `changed` has the open findings of the subjects.
-    """
+def _group(db: Connection, config: Config, subject_ids: Collection[str], now: datetime) -> None:
+    """Assigns findings to incidents, then explains, assesses and announces those that changed."""
+    changed = open_findings(db, subject_ids)
     life_cycle.reopen_on_new_evidence(db, changed, now)
     touched = records.unresolved_with_findings_on(db, subject_ids)
     incidents = records.incidents_by_id(db, touched).values()

@@ -16,6 +16,8 @@ work = Table(
     Column("attempts", Integer, nullable=False, server_default="0"),
     # It is taken before the rows that have been due for longer.
     Column("urgent", Boolean, nullable=False, server_default=false()),
+    # The due time that the row had when a worker took it as urgent, until that work is done.
+    Column("leased_urgent_since", Time),
     Index(None, "stage", "due_at"),
     Index("work_urgent_idx", "stage", "due_at", postgresql_where=text("urgent")),
     Index(None, "stage", "leased_until"),

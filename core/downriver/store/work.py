@@ -17,7 +17,7 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, func, select, text
+from sqlalchemy import Connection, Engine, case, func, select, text
 from sqlalchemy.exc import OperationalError
 
 from downriver.process import STOPPING
@@ -116,10 +116,17 @@ def scheduled_keys(db: Connection, stage: Stage) -> set[str]:
     return set(db.scalars(work.select().with_only_columns(work.c.key).filter_by(stage=stage)))
 
 
-def urgent_since(db: Connection, stage: Stage, keys: Collection[str]) -> dict[str, datetime]:
-    """Returns the due times of those keys that are urgent, and that no worker has taken since."""
-    query = select(work.c.key, work.c.due_at).where(work.c.stage == stage, work.c.urgent)
-    return dict(db.execute(query.where(among(work.c.key, keys))).all())
+def unfinished_urgent(
+    db: Connection, stage: Stage, keys: Collection[str]
+) -> list[tuple[str, datetime]]:
+    """Returns each key with the due time of its urgent work, whether that waits or is under way.
+
+    A key comes twice if it was marked as urgent again while a worker holds it.
+    """
+    waiting = case((work.c.urgent, work.c.due_at))
+    query = select(work.c.key, waiting, work.c.leased_urgent_since).filter_by(stage=stage)
+    rows = db.execute(query.where(among(work.c.key, keys))) if keys else ()
+    return [(key, due_at) for key, *times in rows for due_at in times if due_at]
 
 
 def cancel(db: Connection, stage: Stage, keys: Collection[str]) -> None:
@@ -150,6 +157,7 @@ def take_lease(db: Connection, stage: Stage, now: datetime, limit: int, lease: t
                 ORDER BY due_at LIMIT :limit FOR UPDATE SKIP LOCKED)
             UPDATE work
             SET lease = :token, leased_until = :until, due_at = NULL, urgent = false,
+                leased_urgent_since = least(leased_urgent_since, CASE WHEN urgent THEN due_at END),
                 attempts = attempts + 1
             WHERE stage = :stage AND key = ANY(ARRAY(
                 TABLE abandoned UNION ALL TABLE urgent UNION ALL TABLE due LIMIT :limit))
@@ -172,7 +180,7 @@ def release(db: Connection, held: Lease, next_due: NextDue, *, failed: bool = Fa
                 DELETE FROM work
                 WHERE stage = :stage AND key = ANY(:keys) AND lease = :token AND due_at IS NULL)
             UPDATE work
-            SET lease = NULL, leased_until = NULL,
+            SET lease = NULL, leased_until = NULL, leased_urgent_since = NULL,
                 attempts = CASE WHEN :failed THEN attempts ELSE 0 END
             WHERE stage = :stage AND key = ANY(:keys) AND lease = :token AND due_at IS NOT NULL"""),
         {**ours, "failed": failed},
