@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from downriver.findings.queries import StoredFinding
 from downriver.lineage.traverse.steps import edges_of_jobs
 from downriver.store import work
+from downriver.store.earliest import earliest_by_key
 from downriver.store.subjects import SubjectType
 
 # It outlasts a dead worker's lease. An input that can never be evaluated must not hide a failure.
@@ -45,8 +46,7 @@ def jobs_awaiting_inputs(
     }
     inputs = _inputs_of(db, opened)
     urgent = work.unfinished_urgent(db, work.Stage.EVALUATE, {key for _, key in inputs})
-    # The earliest time of a key comes last, and so is the one that is kept.
-    due = dict(sorted(urgent, reverse=True))
+    due = earliest_by_key(urgent)
     return {job_id for job_id, key in inputs if key in due and due[key] <= opened[job_id]}
 
 

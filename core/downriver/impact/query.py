@@ -170,7 +170,7 @@ def nearest_first(
         if each := named.get(key):
             levels[depth].append(each)
     for level in levels.values():
-        # Strings are sorted twice as fast as tuples, and no stored name has a NUL.
+        # Strings are sorted faster than tuples, and no stored name has a NUL.
         level.sort(key=lambda each: f"{each.name}\0{each.id}")
         if usage:
             level.sort(key=lambda each: most_used_first(usage.get(each.id)))

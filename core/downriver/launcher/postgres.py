@@ -18,6 +18,7 @@ from downriver.errors import DownriverError
 from downriver.store.binaries import installation_for
 
 ROLE = "downriver"
+_DATABASE_NAMED = "SELECT FROM pg_database WHERE datname = %s"
 
 
 def free_port() -> int:
@@ -48,15 +49,14 @@ class PrivatePostgres:
 
     def has_database(self, name: str) -> bool:
         with psycopg.connect(self.url()) as connection:
-            found = connection.execute("SELECT FROM pg_database WHERE datname = %s", [name])
-            return bool(found.rowcount)
+            return bool(connection.execute(_DATABASE_NAMED, [name]).rowcount)
 
     def database(self, name: str, *, afresh: bool = False) -> str:
         """Creates a database unless it exists, and returns its URL. `afresh` drops it first."""
         with psycopg.connect(self.url(), autocommit=True) as connection:
             if afresh:
                 connection.execute(SQL("DROP DATABASE IF EXISTS {}").format(Identifier(name)))
-            if not self.has_database(name):
+            if not connection.execute(_DATABASE_NAMED, [name]).rowcount:
                 connection.execute(SQL("CREATE DATABASE {}").format(Identifier(name)))
         return self.url(name)
 

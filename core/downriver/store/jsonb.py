@@ -30,7 +30,3 @@ def encode(value: Any) -> bytes:
 def encode_joined(values: Iterable[Any], separator: str) -> str:
     """Encodes values like `encode`, with a separator between them."""
     return without_nul(separator.encode().join(map(_encoder.encode, values))).decode()
-
-
-def encode_text(value: Any) -> str:
-    return encode(value).decode()

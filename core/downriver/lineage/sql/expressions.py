@@ -24,6 +24,7 @@ _TAKE_ROWS = (
     *(exp.Anonymous, exp.AnyValue, exp.ArrayAgg, exp.JSONArrayAgg, exp.JSONFormat),
     *(exp.Dot, exp.PropertyEQ, exp.Struct),
 )
+# Every class that `_leaf` handles apart from columns. One test rules them all out for most nodes.
 _OTHER_LEAVES = (
     *(exp.Parameter, exp.Placeholder, exp.Star, exp.Columns, exp.PositionalColumn),
     *(exp.Query, exp.Table),

@@ -23,8 +23,9 @@ class NameResolver:
     def __init__(self, db: Connection) -> None:
         self._db = db
         self._loaded: set[str] = set()
-        # None until a large walk has tried to load all names that are not live at once.
-        self._has_all: bool | None = None
+        # A large walk tries once to load all names that are not live, in case they are few.
+        self._has_tried_all = False
+        self._has_all = False
         self.not_live: set[str] = set()
         self.ephemeral: set[str] = set()
         # The main id of each alias, and the reverse.
@@ -48,7 +49,8 @@ class NameResolver:
 
     def _not_live(self, ids: Collection[str]) -> Sequence[Any]:
         """Returns the rows for some ids, or all that are not loaded if those are fewer."""
-        if len(ids) >= MANY_IDS and self._has_all is None:
+        if len(ids) >= MANY_IDS and not self._has_tried_all:
+            self._has_tried_all = True
             rows = self._db.execute(text(_ALL_NOT_LIVE), {"most": len(ids)}).all()
             self._has_all = len(rows) < len(ids)
             if self._has_all:

@@ -19,6 +19,7 @@ from downriver.lineage.runs.model import Run, RunState
 from downriver.lineage.tables import run_lineages
 from downriver.lineage.write.periods import EdgeInterval, EdgeTimeline, LineageReport
 from downriver.store import jsonb
+from downriver.store.earliest import earliest_by_key
 from downriver.store.lookup import ANY_ID, Times, rows_of
 
 BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
@@ -95,9 +96,7 @@ class Replay(NamedTuple):
 
 def first_changes(runs: Iterable[Run]) -> dict[str, datetime]:
     """Returns, for each job, the earliest `first_at` among those of the runs that have lineage."""
-    return dict(
-        sorted(((run.job_id, run.first_at) for run in runs if run.lineage_id), reverse=True)
-    )
+    return earliest_by_key((run.job_id, run.first_at) for run in runs if run.lineage_id)
 
 
 def replay_ahead(

@@ -17,6 +17,7 @@ from downriver.lineage.write.edge_replay import Replay, first_changes
 from downriver.lineage.write.edges import refresh_declared_edges, refresh_run_edges
 from downriver.store import bulk
 from downriver.store.columns import among
+from downriver.store.earliest import earliest_by_key
 
 
 class ChangedReports(NamedTuple):
@@ -64,7 +65,9 @@ def replace_reports(
     ).all()
     bulk.insert_missing(db, dataset_reports, reports)
     touched: list[Any] = [*removed, *reports]
-    refresh_versions(db, _earliest((r.dataset_id, r.observed_at) for r in touched if r.observed_at))
+    refresh_versions(
+        db, earliest_by_key((r.dataset_id, r.observed_at) for r in touched if r.observed_at)
+    )
     # A change other than a drop, such as a job's daily overwrite, matters only to a dropped table.
     changed = {each.dataset_id for each in touched if each.change == "DROP"}
     changed |= {each.dataset_id for each in removed if each.change}
@@ -82,7 +85,7 @@ def add_declarations(db: Connection, rows: Sequence[Declaration]) -> set[str]:
     bulk.insert_missing(db, declarations, rows)
     own = [(row.job_id, row.at) for row in rows if row.author_id == JOB_EVENTS]
     others = {row.job_id for row in rows if row.author_id != JOB_EVENTS}
-    return refresh_run_edges(db, _earliest(own)) | refresh_declared_edges(db, others)
+    return refresh_run_edges(db, earliest_by_key(own)) | refresh_declared_edges(db, others)
 
 
 def jobs_of_relatives(db: Connection, changed: Sequence[Run]) -> set[str]:
@@ -107,10 +110,3 @@ def jobs_of_relatives(db: Connection, changed: Sequence[Run]) -> set[str]:
 
 def _last_writes(reports: Iterable[Any]) -> dict[str, datetime]:
     return dict(sorted((each.dataset_id, each.at) for each in reports if each.wrote))
-
-
-def _earliest(times: Iterable[tuple[str, datetime]]) -> dict[str, datetime]:
-    earliest: dict[str, datetime] = {}
-    for key, at in times:
-        earliest[key] = min(at, earliest.get(key, at))
-    return earliest
