@@ -17,7 +17,8 @@ _USAGE_COLUMNS = ("reads", "readers", "usage_since", "usage_until")
 # Matches each place where a spreadsheet may see the start of a formula. Depending on its locale, it
 # also splits cells at a semicolon or a tab.
 _FORMULA_START = re.compile(
-    r"""^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))(?=(?:[^\S\t\r\n]|")*+[-=+@\uff0d\uff1d\uff0b\uff20])"""
+    r"^(?=[\t\r\n])|(?:^|(?<=[;\t\r\n]))"
+    r"""(?=(?>(?:[^\S\t\r\n]++|")*)[-=+@\uff0d\uff1d\uff0b\uff20])"""
 )
 
 

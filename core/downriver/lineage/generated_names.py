@@ -26,7 +26,7 @@ _GENERATED = re.compile(
         | (?<![a-z0-9]) (?=[a-f]{0,40}\d) [0-9a-f]{8,}+ (?![a-z0-9])         # a hash
         | \d{4}[-_]\d\d[-_]\d\d                                              # a date
         | \d{6,}                                                             # a timestamp or an id
-      ) (?:[-_:.+t\ ]\d++)*+ z?                        # and the time or counter that follows it
+      ) (?>(?:[-_:.+t\ ]\d++)*) z?                     # and the time or counter that follows it
     """,
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )

@@ -17,11 +17,11 @@ from downriver.errors import DownriverError
 from downriver.lineage.sql.limits import LONGEST_SQL
 
 _METRIC = re.compile(
-    r'(?P<name>\w++) *+(?:\((?P<arguments>(?:"[^"]*"|[^)])*+)\))? *+(?P<threshold>.*)'
+    r'(?P<name>\w++) *+(?:\((?P<arguments>(?>(?:"[^"]*"|[^)])*))\))? *+(?P<threshold>.*)'
 )
 _REFERENCE = re.compile(
     r"values in ++\(?(?P<from>.+?)\)? ++must ++(?P<not>not ++)?exist in ++"
-    r'(?P<table>(?:"[^"]*"|[^\s(])++) *+\(?(?P<to>.+?)\)?'
+    r'(?P<table>(?>(?:"[^"]*"|[^\s(])+)) *+\(?(?P<to>.+?)\)?'
 )
 _SAME_AS = re.compile(r"row_count same as ++(?P<table>.+?)(?: ++in ++(?P<source>\S+))?")
 _OLD_FRESHNESS = re.compile(r"freshness using +(\S+)(?: +with +(\w+))?")

@@ -8,7 +8,7 @@ _PIECES = re.compile(
     r"""(?=["`'/\dgo-])
       (?: (?P<kept> "[^"]*" | `[^`]*` | \b(?:group|order)\s+by\s+\d+(?:,\s?\d+)* )
         | (?P<comment> --[^\n]* | /\*.*?(?:\*/|\Z) )
-        | '[^'\\]*+(?:(?:\\.|'')[^'\\]*+)*+' | '(?P<unclosed> .* )
+        | '[^'\\]*+(?>(?:(?:\\.|'')[^'\\]*+)*)' | '(?P<unclosed> .* )
         | \b\d+(?:\.\d+)?\b )""",
     re.DOTALL | re.VERBOSE,
 )
@@ -27,7 +27,7 @@ _NAMING = re.compile(
                 | \b(?:sp_rename|search_path|set\s++schema)\b[^;\n]{0,1000}
                 | \bfor\s++\S++\s++in\s*+\([^()]{0,10000}\) )
       | \b(?:as|do|exec|execute|immediate|sp_executesql|unload|prepare\s++\w+\s++from)\s*+\(?\s*+n?
-        (?: '{3}(?P<long>.*?)(?:'{3}|\Z) | '(?P<sql>(?:[^'\\]|\\.|'')*+) )
+        (?: '{3}(?P<long>.*?)(?:'{3}|\Z) | '(?P<sql>(?>(?:[^'\\]++|\\.|'')*)) )
       | ['`](?P<url> \w+://[^'`]* )""",
     re.I | re.S | re.X,
 )

@@ -10,11 +10,11 @@ from downriver.ingest.extract.facets import Facet
 from downriver.ingest.extract.producers.generic import Producer
 from downriver.ingest.extract.run import RunUnion
 
-_GAP = r"(?:\s|--[^\n]*+|/\*.*?\*/)"
+_GAP = r"(?:\s++|--[^\n]*+|/\*.*?\*/)"
 # A CREATE, or an INSERT without a list of columns.
 _WRITES_EVERY_COLUMN = re.compile(
-    rf"""{_GAP}*+ (?: create | insert {_GAP}++ into {_GAP}*+ (?:"[^"]*+"|[\w.])++
-        (?:{_GAP}|\()*+ (?:select|with|values|table) ) \b""",
+    rf"""(?>{_GAP}*) (?: create | insert (?>{_GAP}+) into (?>{_GAP}*) (?>(?:"[^"]*+"|[\w.]++)+)
+        (?>(?:{_GAP}|\()*) (?:select|with|values|table) ) \b""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 
