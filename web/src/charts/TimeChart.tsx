@@ -6,7 +6,7 @@ import { clock, DAY, day, isLocal } from "@/lib/time";
 import { useWidth } from "@/lib/useWidth";
 import styles from "./Chart.module.css";
 import { Readout } from "./Readout";
-import { nearest, type Reading, valueAxis } from "./scales";
+import { labelsThatFit, nearest, type Reading, valueAxis } from "./scales";
 
 const MARGIN = { top: 10, right: 12, bottom: 22, left: 50 };
 const PIXELS_A_TICK = 90;
@@ -38,6 +38,9 @@ export function TimeChart({ label, readings, format, height = 190, fromZero }: P
   const [first, last] = [Math.min(...times), Math.max(...times)];
   const span = first === last ? [first - DAY, last + DAY] : [first, last];
   const x = (isLocal ? scaleTime : scaleUtc)(span, [MARGIN.left + 6, right - 6]);
+  const timeTicks = x
+    .ticks(Math.max((right - MARGIN.left) / PIXELS_A_TICK, 2))
+    .map((at) => ({ x: x(at), text: clock(at) === "00:00" ? day(at) : clock(at) }));
   const axis = valueAxis(readings, {
     isDuration: format === duration,
     isShare: format === percent,
@@ -85,9 +88,9 @@ export function TimeChart({ label, readings, format, height = 190, fromZero }: P
               </text>
             </g>
           ))}
-          {x.ticks(Math.max((right - MARGIN.left) / PIXELS_A_TICK, 2)).map((tick) => (
-            <text key={+tick} x={x(tick)} y={height - 4} textAnchor="middle">
-              {clock(tick) === "00:00" ? day(tick) : clock(tick)}
+          {labelsThatFit(timeTicks, width).map((tick) => (
+            <text key={tick.x} x={tick.x} y={height - 4} textAnchor="middle">
+              {tick.text}
             </text>
           ))}
           <path className={styles.band} d={band(readings) ?? ""} clipPath={`url(#${clip})`} />

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Reading, valueAxis } from "./scales";
+import { labelsThatFit, type Reading, valueAxis } from "./scales";
 
 const series = (...values: number[]): Reading[] => values.map((value) => ({ at: "", value }));
 
@@ -22,4 +22,13 @@ test("a very wide band does not squash the line", () => {
 test("durations have ticks at whole hours", () => {
   const { ticks } = valueAxis(series(600, 20_000), { isDuration: true });
   expect(ticks.map((tick) => tick / 3600)).toEqual([0, 2, 4, 6]);
+});
+
+test.each([
+  ["Dec 11", [60, 120, 180, 240, 300]],
+  ["Dec 11, 2026", [60, 180]],
+])("labels such as %s neither touch nor are cut off", (text, kept) => {
+  const ticks = [60, 120, 180, 240, 300].map((x) => ({ x, text }));
+  expect(labelsThatFit(ticks, 320).map(({ x }) => x)).toEqual(kept);
+  expect(labelsThatFit(ticks.slice(0, 1), 320)).toHaveLength(1);
 });

@@ -11,6 +11,8 @@ export interface Reading {
 }
 
 const TICKS = 3;
+const CHARACTER_WIDTH = 6.5;
+const LABEL_GAP = 8;
 const TIME_STEPS = [86_400, 21_600, 3_600, 60];
 
 /**
@@ -36,6 +38,19 @@ export function valueAxis(
     .nice(TICKS);
   const inUnits = (value: number) => value * unit;
   return { domain: scale.domain().map(inUnits), ticks: scale.ticks(TICKS).map(inUnits) };
+}
+
+/** Keeps every second or third tick of a time axis where labels would touch, and none that is cut off. */
+export function labelsThatFit<Tick extends { x: number; text: string }>(
+  ticks: Tick[],
+  width: number,
+) {
+  const widest = Math.max(...ticks.map(({ text }) => text.length)) * CHARACTER_WIDTH;
+  const spacing = ((ticks.at(-1)?.x ?? 0) - (ticks[0]?.x ?? 0)) / (ticks.length - 1);
+  const every = Math.ceil((widest + LABEL_GAP) / spacing) || 1;
+  return ticks.filter(
+    ({ x, text }, index) => index % every === 0 && x + (text.length * CHARACTER_WIDTH) / 2 <= width,
+  );
 }
 
 export function nearest(positions: number[], position: number): number {
