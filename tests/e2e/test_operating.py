@@ -120,17 +120,24 @@ def stop_the_server_during_a_request(running, server, db):
 
 
 @pytest.mark.parametrize(
-    "module",
-    ["downriver.ingest.projector.loop", "downriver_workers.worker", "downriver_workers.scheduler"],
+    "child",
+    [
+        "downriver.ingest.projector.loop",
+        "downriver_workers.worker 1",
+        "downriver_workers.scheduler",
+    ],
 )
-def test_a_child_that_is_started_again_refuses_a_newer_database(module, database_url, db, tmp_path):
+def test_a_child_that_is_started_again_refuses_a_newer_database(child, database_url, db, tmp_path):
     db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     urls = {
         "DOWNRIVER_DATABASE_URL": database_url,
         "DOWNRIVER_BROKER_URL": f"filesystem://{tmp_path}",
     }
     done = subprocess.run(
-        [sys.executable, "-m", module], env=os.environ | urls, capture_output=True, text=True
+        [sys.executable, "-m", *child.split()],
+        env=os.environ | urls,
+        capture_output=True,
+        text=True,
     )
     assert (done.returncode, "A newer Downriver" in done.stderr) == (CANNOT_RUN, True)
 
